@@ -1,0 +1,1 @@
+"""Incremental de-duplication of text that never drops what is different."""
