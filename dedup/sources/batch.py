@@ -13,12 +13,18 @@ MAX_DOCUMENT_BYTES = 16 << 20
 
 @dataclass(frozen=True)
 class Batch:
-    """Consecutive rows of one source. Each array is contiguous and has one item a row."""
+    """Consecutive rows of one source. Each array is contiguous, starts at offset 0 and has one item a row."""
 
     source: str
-    """The file's name (its path below the folder, for a file found in one), or "" for data in memory."""
+    """The file's name without its folders, however it was reached; so two files can share one.
+
+    It is "" for data in memory and for a batch of whole text files, whose ids are their paths.
+    """
     rows: pa.Table
-    """The user's columns as they were read, the text and id columns among them."""
+    """The user's columns as they were read, the text and id columns among them.
+
+    Names and types can differ from one batch to the next, even within a JSON file.
+    """
     text_column: str
     texts: pa.LargeStringArray
     """Valid UTF-8, or null."""

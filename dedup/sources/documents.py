@@ -1,0 +1,236 @@
+"""Tables to batches: give the columns their roles, check every row, and bound the size."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dedup.errors import DedupError
+from dedup.sources.bad_rows import NAME_ENCODING, NOT_UTF8, BadRows
+from dedup.sources.batch import BATCH_BYTES, BATCH_ROWS, MAX_DOCUMENT_BYTES, Batch, Reading
+from dedup.sources.columns import RANKS, Roles, find_roles, key_of
+from dedup.sources.days import AmbiguousDate, parse_days
+from dedup.sources.header import refuse_repeats
+from dedup.sources.rows import Rows
+from dedup.sources.urls import canonical_urls
+from dedup.sources.values import EXACT_IN_FLOAT, as_text, is_binary, is_string
+
+TOO_LONG = f"the text is over the limit of {MAX_DOCUMENT_BYTES >> 20} MB"
+SPLIT_IT = "Split it into several documents"
+
+Faults = dict[int, tuple[str, str]]
+"""The cause and the remedy, by row."""
+
+
+def batches(parts: Iterable[Rows], reading: Reading, bad: BadRows) -> Iterator[Batch]:
+    count = 0
+    for _, same_origin in groupby(parts, lambda rows: rows.origin):
+        for batch in _batches_of_one_origin(same_origin, reading, bad):
+            count += 1
+            yield batch
+    if not count:
+        yield _empty_batch("", reading)
+
+
+def _batches_of_one_origin(parts: Iterable[Rows], reading: Reading, bad: BadRows) -> Iterator[Batch]:
+    fields: dict[str, pa.Field] = {}
+    roles = None
+    for rows in parts:
+        if not rows.table.num_rows:
+            continue
+        rows = _without_invalid_text(_with_plain_types(rows), bad)
+        # In JSON a key can appear late, or be absent for a whole batch.
+        fields.update((field.name, field) for field in rows.table.schema)
+        earlier, roles = roles, find_roles(rows.origin, pa.schema(fields.values()), reading)
+        _refuse_changed_roles(rows.origin, earlier or roles, roles)
+        for name in set(roles) - {None, *rows.table.column_names}:
+            rows = rows._replace(table=rows.table.append_column(name, pa.nulls(len(rows.table))))
+        for piece in _bounded(rows, roles):
+            yield _batch(piece, roles, reading, bad)
+    if roles is None and rows.table.num_columns:
+        rows = _with_plain_types(rows)
+        yield _batch(rows, find_roles(rows.origin, rows.table.schema, reading), reading, bad)
+    elif roles is None:
+        yield _empty_batch(rows.source, reading)
+
+
+def _empty_batch(source: str, reading: Reading) -> Batch:
+    texts, name = pa.nulls(0, pa.large_string()), reading.text or "text"
+    return Batch(source, pa.Table.from_arrays([texts], [name]), name, texts)
+
+
+def _with_plain_types(rows: Rows) -> Rows:
+    """Dictionaries and views are ways to store a column, which many Arrow kernels do not take."""
+    names, columns = rows.table.column_names, rows.table.columns
+    refuse_repeats(rows.origin, names)
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    for at, column in enumerate(columns):
+        if pa.types.is_dictionary(column.type):
+            values = plain.get(column.type.value_type, column.type.value_type)
+            columns[at] = column.cast(pa.dictionary(pa.int32(), values)).cast(values)
+        elif column.type.id in (pa.string_view().id, pa.binary_view().id):
+            columns[at] = column.cast(plain[column.type])
+    return rows._replace(table=pa.Table.from_arrays(columns, names))
+
+
+def _without_invalid_text(rows: Rows, bad: BadRows) -> Rows:
+    faults: Faults = {}
+    for column in rows.table.columns:
+        faults |= _invalid_text(column)
+    return _without(rows, faults, bad)
+
+
+def _invalid_text(column: pa.ChunkedArray, start: int = 0) -> Faults:
+    try:
+        column.validate(full=True)
+    except pa.ArrowInvalid:
+        if len(column) == 1:
+            return {start: (NOT_UTF8, NAME_ENCODING)}
+        # Copies, because validating a slice of a nested column looks at all of its values.
+        half = len(column) // 2
+        first, second = (pa.concat_arrays(part.chunks) for part in (column[:half], column[half:]))
+        return _invalid_text(pa.chunked_array([first]), start) | _invalid_text(pa.chunked_array([second]), start + half)
+    return {}
+
+
+def _without(rows: Rows, faults: Faults, bad: BadRows) -> Rows:
+    if not faults:
+        return rows
+    for row in sorted(faults):
+        values = {
+            name: _value(column[row]) for name, column in zip(rows.table.column_names, rows.table.columns, strict=True)
+        }
+        bad.reject(rows.origin, rows.place(row), *faults[row], values)
+    return rows.take([row for row in range(len(rows.table)) if row not in faults])
+
+
+def _value(cell: pa.Scalar) -> object:
+    try:
+        return cell.as_py()
+    except UnicodeDecodeError as error:
+        return error.object.decode(errors="backslashreplace")
+
+
+def _refuse_changed_roles(origin: str, earlier: Roles, now: Roles) -> None:
+    for role, before, after in zip(Roles._fields, earlier, now, strict=True):
+        if before != after and (before or role == "id"):
+            raise DedupError(
+                f"{origin}: the first rows lack the key {after!r}, which later rows have. "
+                f"Give every row the same keys, or pass --{role} {before or 'none'}."
+            )
+
+
+def _bounded(rows: Rows, roles: Roles) -> Iterator[Rows]:
+    count, size = len(rows.table), rows.table.nbytes
+    if count <= 1 or (count <= BATCH_ROWS and size <= BATCH_BYTES):
+        yield rows
+        return
+    text = rows.table[roles.text]
+    lengths = _lengths(text) if is_string(text.type) else np.zeros(count, np.int64)
+    ends = np.cumsum(lengths + (size - int(lengths.sum())) // count)
+    # Even pieces, so that a table a little over a limit leaves no sliver.
+    most_bytes = min(BATCH_BYTES, int(ends[-1]) // -(-size // BATCH_BYTES) + BATCH_BYTES // 16)
+    start = 0
+    while start < count:
+        stop = int(np.searchsorted(ends, (ends[start - 1] if start else 0) + most_bytes, side="right"))
+        stop = min(max(stop, start + 1), start + BATCH_ROWS)
+        yield rows.slice(start, stop)
+        start = stop
+
+
+def _batch(rows: Rows, roles: Roles, reading: Reading, bad: BadRows) -> Batch:
+    faults: Faults = {}
+    texts = _texts(rows, roles.text, reading, faults)
+    ids = _ids(_column(rows, roles.id), roles.id, faults) if roles.id else None
+    days = _days(rows, roles.date, reading, faults) if roles.date else None
+    if faults:
+        return _batch(_without(rows, faults, bad), roles, reading, bad)
+    urls = canonical_urls(as_text(_column(rows, roles.url))) if roles.url else None
+    table = rows.table
+    if table[roles.text].type == texts.type:
+        # One copy of the text serves both.
+        table = table.set_column(table.column_names.index(roles.text), roles.text, texts)
+    return Batch(rows.source, table, roles.text, texts, roles.id, ids, days, urls)
+
+
+def _column(rows: Rows, name: str) -> pa.Array:
+    column = rows.table[name]
+    if is_string(column.type):
+        column = column.cast(pa.large_string())
+    if column.num_chunks == 1 and column.chunk(0).offset == 0:
+        return column.chunk(0)
+    return pa.concat_arrays(column.chunks or [pa.nulls(0, column.type)])
+
+
+def _lengths(texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    return pl.Series(pc.binary_length(texts)).fill_null(0).to_numpy().astype(np.int64)
+
+
+def _texts(rows: Rows, name: str, reading: Reading, faults: Faults) -> pa.Array:
+    column = _column(rows, name)
+    if pa.types.is_nested(column.type):
+        raise DedupError(
+            f"{rows.origin}: the column {name!r} holds lists or objects. Name a column of text with --text."
+        )
+    if is_binary(column.type):
+        column = column.cast(pa.large_binary()).view(pa.large_string())
+        faults |= _invalid_text(pa.chunked_array([column]))
+    elif pa.types.is_floating(column.type):
+        column = pl.Series(column).fill_nan(None).to_arrow()
+    texts = as_text(column)
+    if texts.null_count and not reading.text:
+        _refuse_text_elsewhere(rows, name, texts)
+    if texts.nbytes > MAX_DOCUMENT_BYTES:
+        faults |= dict.fromkeys(np.flatnonzero(_lengths(texts) > MAX_DOCUMENT_BYTES).tolist(), (TOO_LONG, SPLIT_IT))
+    return texts
+
+
+def _refuse_text_elsewhere(rows: Rows, name: str, texts: pa.Array) -> None:
+    """Rows that keep their text under another of the surest names would all pass for empty."""
+    for other in rows.table.column_names:
+        if other != name and RANKS["text"].get(key_of(other), 2) < 2:
+            found = pc.indices_nonzero(pc.and_(texts.is_null(), _column(rows, other).is_valid()))
+            if len(found):
+                raise DedupError(
+                    f"{rows.origin}, {rows.place(found[0].as_py())}: {name!r} is empty but {other!r} is not. "
+                    f"Keep the text in one column, and name it with --text."
+                )
+
+
+def _ids(column: pa.Array, name: str, faults: Faults) -> pa.Array:
+    rounded = (f"the id in {name!r} is a number that has lost digits", "Save ids as text, or pass --id none")
+    if pa.types.is_floating(column.type):
+        numbers = pl.Series(column).cast(pl.Float64).fill_nan(None)
+        faults |= dict.fromkeys((numbers.abs() >= EXACT_IN_FLOAT).arg_true(), rounded)
+        column = numbers.cast(pl.String).str.strip_suffix(".0").to_arrow()
+    ids = pc.utf8_trim_whitespace(as_text(column))
+    blank = (f"no id in {name!r}", "Fill it in, or pass --id none to have ids made")
+    if ids.null_count or pc.min(pc.binary_length(ids)).as_py() == 0:
+        faults |= dict.fromkeys(np.flatnonzero(_lengths(ids) == 0).tolist(), blank)
+    # Excel saves a long number as 1.23457E+17, which many rows then share.
+    if pc.any(pc.match_substring(ids, "E+")).as_py():
+        faults |= dict.fromkeys(pl.Series(ids).str.contains(r"^\d([.,]\d+)?E\+\d+$").arg_true(), rounded)
+    return ids
+
+
+def _days(rows: Rows, name: str, reading: Reading, faults: Faults) -> pa.Array:
+    column = _column(rows, name)
+    days, errors = parse_days(column, reading.date_format)
+    # A doubt about the whole column is no fault of one row, so it is never set aside.
+    unreadable = days.null_count == len(days) and len(errors) > 1
+    for row, error in errors.items():
+        value = f"{str(column[row].as_py())[:60]!r} in {name!r}"
+        if isinstance(error, AmbiguousDate):
+            raise DedupError(
+                f"{rows.origin}, {rows.place(row)}: the date {value} is ambiguous. "
+                "Give the order, such as --date-format %d/%m/%Y or --date-format %m/%d/%Y."
+            )
+        cause = f"{value} is not a date" + (f" of the form {reading.date_format}" if reading.date_format else "")
+        remedy = "Give its form with --date-format, or pass --date none if the column does not date the documents"
+        if unreadable:
+            raise DedupError(f"{rows.origin}, {rows.place(row)}: {cause}. {remedy}.")
+        faults[row] = (cause, remedy)
+    return days
