@@ -1,0 +1,1 @@
+"""The layers, which propose candidates. Each turns documents into index keys."""

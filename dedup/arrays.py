@@ -1,0 +1,49 @@
+"""A file of named numpy arrays that is written as a stream and read by memory map.
+
+The arrays lie one after another, each on a 64-byte boundary. A JSON footer gives their types and
+places, and the last eight bytes give the footer's length.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+Arrays = dict[str, np.ndarray[Any, Any]]
+Pieces = Iterable[tuple[str, np.ndarray[Any, Any]]]
+
+
+def encode(pieces: Pieces) -> Iterator[bytes | memoryview]:
+    """The file's bytes. Consecutive pieces with one name form one array."""
+    places: dict[str, list[Any]] = {}
+    size = 0
+    for name, piece in pieces:
+        if name not in places:
+            yield bytes(-size % 64)
+            size += -size % 64
+            places[name] = [piece.dtype.str, size, 0]
+        yield np.ascontiguousarray(piece).reshape(-1).view(np.uint8).data
+        places[name][2] += piece.size
+        size += piece.nbytes
+    footer = json.dumps(places).encode()
+    yield footer + len(footer).to_bytes(8, "little")
+
+
+def save(path: Path, pieces: Pieces) -> None:
+    with path.open("wb") as file:
+        file.writelines(encode(pieces))
+
+
+def decode(data: pa.Buffer) -> Arrays:
+    length = int.from_bytes(data[-8:].to_pybytes(), "little")
+    places = json.loads(data[-8 - length : -8].to_pybytes())
+    return {name: np.frombuffer(data, dtype, count, start) for name, (dtype, start, count) in places.items()}
+
+
+def mapped(path: Path) -> pa.Buffer:
+    # Unlike the standard mmap, this holds no file descriptor, and a store has thousands of files.
+    with pa.memory_map(str(path)) as file:
+        return file.read_buffer()

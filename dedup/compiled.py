@@ -1,0 +1,105 @@
+"""How kernels are compiled, and the machine operations that they share.
+
+Kernels never allocate: callers pass the buffers in. That spares numba's reference counting, which
+would otherwise cost more than a short text does, and halves the time to compile.
+"""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import event, types
+from numba.extending import intrinsic
+
+from dedup.cache import cache_folder, source_digest
+
+Array = np.ndarray[Any, Any]
+u64 = np.uint64
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that Python calls, releasing the GIL, and keep the machine code on disk."""
+    # numba notices edits to the kernel's own file only, so the folder's name covers its imports too.
+    folder = cache_folder() / f"{function.__module__}-{source_digest(function.__module__)}"
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = usual  # type: ignore[attr-defined]
+
+
+def step(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that only kernels call."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def inline(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A step that runs for each token or key, where a call would cost more than its work."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
+class _Announcer(event.Listener):
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].__module__.startswith("dedup."):
+            self.said = True
+            logging.getLogger("dedup").info("Compiling for this machine. This happens once and takes under a minute.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
+
+
+def _loader(dtype: types.Integer) -> Any:
+    @intrinsic
+    def load(_: Any, address: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            pointer = builder.inttoptr(arguments[0], ir.IntType(dtype.bitwidth).as_pointer())
+            value = builder.load(pointer, align=1)
+            return value if dtype.bitwidth == 64 else builder.zext(value, ir.IntType(64))
+
+        return (types.uint64 if dtype.bitwidth == 64 else types.int64)(types.int64), build
+
+    return load
+
+
+# Raw addresses let one kernel call read any number of mapped files. Narrow loads widen to int64.
+load8, load16, load32, load64 = map(_loader, (types.uint8, types.uint16, types.uint32, types.uint64))
+
+
+@intrinsic
+def popcount(_: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic
+def trailing_zeros(_: Any, word: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 0))
+
+    return types.int64(types.uint64), build
+
+
+@inline
+def rotate(word: u64, bits: int) -> u64:
+    return (word << u64(bits)) | (word >> u64(64 - bits))
+
+
+@inline
+def mix(word: u64) -> u64:
+    """MurmurHash3's finaliser: a bijection in which every bit affects every other."""
+    word = (word ^ (word >> u64(33))) * u64(0xFF51AFD7ED558CCD)
+    word = (word ^ (word >> u64(33))) * u64(0xC4CEB9FE1A85EC53)
+    return word ^ (word >> u64(33))
+
+
+def address(array: Array) -> int:
+    return int(array.ctypes.data)

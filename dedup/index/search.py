@@ -1,0 +1,107 @@
+"""Look a batch's keys up among the stored keepers and among the batch's own earlier documents."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dedup.compiled import Array, address, inline, kernel, load64, popcount, u64
+from dedup.index.table import FIRST, PLACE, PLACE_BITS, SIGNATURES, Shape, admits, newest
+
+# Newest first: copies follow their source closely, and boilerplate keys never stop growing.
+MOST_HITS = 8
+
+# The columns of a lead: a key of one document that an earlier document has too. FLOOR and CEILING
+# bound the batch's earlier postings of the key, and HITS_FROM and HITS_TO its hits in the store.
+DOCUMENT, LAYER, FLOOR, CEILING, HITS_FROM, HITS_TO = range(6)
+# The columns of a hit: the keeper's number, and how many live postings were read before it.
+KEEPER, DEPTH = range(2)
+
+
+class Found(NamedTuple):
+    leads: Array
+    hits: Array
+
+
+@inline
+def is_live(until: Array, keeper: int, number: int) -> bool:
+    """Whether a keeper still stands when the document of that number arrives."""
+    return until[keeper] == 0 or until[keeper] > number
+
+
+@inline
+def is_near(words: int, max_distance: int, ours: int, place: int, theirs: int, other: int) -> bool:
+    distance = 0
+    for word in range(words):
+        distance += popcount(load64(ours + 8 * (place * words + word)) ^ load64(theirs + 8 * (other * words + word)))
+    return distance <= max_distance
+
+
+@kernel
+def _search(
+    layout: Array,
+    until: Array,
+    base: int,
+    probes: Array,
+    postings: Array,
+    signatures: int,
+    layer: int,
+    spare_bits: int,
+    is_cuckoo: bool,
+    depth: int,
+    words: int,
+    max_distance: int,
+    leads: Array,
+    hits: Array,
+) -> tuple[int, int]:
+    shift = u64(spare_bits)
+    spare, mask = (u64(1) << shift) - u64(1), ~((u64(1) << u64(PLACE_BITS + spare_bits)) - u64(1))
+    floor = ceiling = led = hit = 0
+    for n in range(len(probes)):
+        probe = probes[n]
+        if n and probe == probes[n - 1]:
+            continue
+        key, place = probe & mask, np.int64(probe >> shift) & PLACE
+        first_hit, read = hit, 0
+        for segment in range(len(layout) - 1, -1, -1):
+            if not admits(layout, segment, key, is_cuckoo):
+                continue
+            at, lowest = newest(layout, segment, key, mask)
+            while at >= lowest and load64(at) & mask == key and read < depth and hit - first_hit < MOST_HITS:
+                other = np.int64(load64(at) >> shift) & PLACE
+                if is_live(until, layout[segment, FIRST] + other, base + place):
+                    if popcount((load64(at) ^ probe) & spare) <= max_distance and is_near(
+                        words, max_distance, signatures, place, layout[segment, SIGNATURES], other
+                    ):
+                        hits[hit, KEEPER], hits[hit, DEPTH] = layout[segment, FIRST] + other, read
+                        hit += 1
+                    read += 1
+                at -= 8
+            if read == depth or hit - first_hit == MOST_HITS:
+                break
+        # Probes and postings are both sorted, so the batch's side is a merge.
+        while floor < len(postings) and postings[floor] < key:
+            floor += 1
+        ceiling = max(floor, ceiling)
+        while ceiling < len(postings) and postings[ceiling] < probe & ~spare:
+            ceiling += 1
+        met = hit > first_hit
+        for earlier in range(ceiling - 1, floor - 1, -1):
+            if met:
+                break
+            other = np.int64(postings[earlier] >> shift) & PLACE
+            met = is_near(words, max_distance, signatures, place, signatures, other)
+        if met:
+            lead = leads[led]
+            lead[DOCUMENT], lead[LAYER], lead[FLOOR], lead[CEILING] = place, layer, floor, ceiling
+            lead[HITS_FROM], lead[HITS_TO] = first_hit, hit
+            led += 1
+    return led, hit
+
+
+def search(
+    layout: Array, until: Array, base: int, probes: Array, postings: Array, signatures: Array, layer: int, shape: Shape
+) -> Found:
+    """The leads of some sorted probes of a batch whose first document has the number `base`."""
+    leads, hits = np.empty((len(probes), 6), np.int64), np.empty((len(probes) * MOST_HITS, 2), np.int64)
+    led, hit = _search(layout, until, base, probes, postings, address(signatures), layer, *shape, leads, hits)
+    return Found(leads[:led].copy(), hits[:hit].copy())

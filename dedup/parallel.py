@@ -1,0 +1,50 @@
+"""The thread pool. Kernels release the GIL, so threads use every core without copying any text."""
+
+import functools
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from dedup.errors import DedupError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@functools.cache
+def threads() -> int:
+    """$DEDUP_THREADS, else the cores that this process may use."""
+    if not (wanted := os.environ.get("DEDUP_THREADS")):
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not wanted.isdecimal() or int(wanted) < 1:
+        raise DedupError(f"DEDUP_THREADS is {wanted!r}. Set it to a whole number from 1, or unset it.")
+    return int(wanted)
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads(), "dedup")
+
+
+# A forked child has the pool but none of its threads.
+os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def each(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """`function` of every item, in order. It must not call `each` itself."""
+    return list(_pool().map(function, items) if len(items) > 1 and threads() > 1 else map(function, items))
+
+
+def ahead(items: Iterable[T], depth: int = 2) -> Iterator[T]:
+    """The same items, produced on another thread up to `depth` before they are needed."""
+    source = iter(items)
+    with ThreadPoolExecutor(1, "dedup-ahead") as producer:
+        coming: deque[Future[T | None]] = deque(producer.submit(next, source, None) for _ in range(depth))
+        try:
+            while (item := coming.popleft().result()) is not None:
+                coming.append(producer.submit(next, source, None))
+                yield item
+        finally:
+            producer.shutdown(cancel_futures=True)

@@ -1,0 +1,79 @@
+"""Texts as kernels see them: the address and size of each one's UTF-8 bytes, wherever those lie."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from dedup.compiled import Array, address, kernel, load8
+
+# Small enough that a slice's tokens stay in the processor's cache, large enough to hide Python.
+SLICE_BYTES = 1 << 20
+
+
+@dataclass(slots=True)
+class Texts:
+    addresses: Array
+    sizes: Array
+    owner: object
+    """Whatever keeps the bytes alive."""
+
+    @classmethod
+    def of(cls, strings: pa.LargeStringArray) -> "Texts":
+        """Without copying. A null is an empty text."""
+        _, offsets, data = strings.buffers()
+        if not len(strings) or data is None:
+            return cls(np.zeros(len(strings), np.int64), np.zeros(len(strings), np.int64), None)
+        bounds = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)
+        sizes = bounds[1:] - bounds[:-1]
+        if strings.null_count:
+            valid = np.unpackbits(np.frombuffer(strings.buffers()[0], np.uint8), bitorder="little")
+            sizes *= valid[strings.offset : strings.offset + len(strings)]
+        return cls(bounds[:-1] + data.address, sizes, strings)
+
+    @classmethod
+    def from_strings(cls, strings: Sequence[str]) -> "Texts":
+        encoded = [string.encode(errors="surrogatepass") for string in strings]
+        sizes = np.array([len(text) for text in encoded], np.int64)
+        data = np.frombuffer(b"".join(encoded), np.uint8)
+        return cls(sizes.cumsum() - sizes + address(data), sizes, data)
+
+    @classmethod
+    def join(cls, parts: Sequence["Texts"]) -> "Texts":
+        return cls(np.concatenate([p.addresses for p in parts]), np.concatenate([p.sizes for p in parts]), parts)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getitem__(self, which: slice | Array) -> "Texts":
+        return Texts(self.addresses[which], self.sizes[which], self.owner)
+
+    def cut(self, starts: Array, ends: Array) -> "Texts":
+        """A range of bytes from each text."""
+        return Texts(self.addresses + starts, (ends - starts).astype(np.int64), self.owner)
+
+    def to_arrow(self) -> pa.LargeStringArray:
+        offsets = np.zeros(len(self) + 1, np.int64)
+        self.sizes.cumsum(out=offsets[1:])
+        data = np.empty(offsets[-1], np.uint8)
+        _copy(self.addresses, offsets, data)
+        return pa.LargeStringArray.from_buffers(len(self), pa.py_buffer(offsets), pa.py_buffer(data))
+
+
+@kernel
+def _copy(addresses: Array, offsets: Array, data: Array) -> None:
+    for text in range(len(addresses)):
+        target, source = data[offsets[text] : offsets[text + 1]], addresses[text]
+        for i in range(len(target)):
+            target[i] = load8(source + i)
+
+
+def slices(sizes: Array) -> list[slice]:
+    """Cut consecutive items of these sizes into shares of work of about SLICE_BYTES."""
+    ends = sizes.cumsum()
+    if not len(ends) or ends[-1] <= SLICE_BYTES:
+        return [slice(0, len(sizes))]
+    cuts = {0, len(sizes), *ends.searchsorted(np.arange(SLICE_BYTES, ends[-1], SLICE_BYTES)).tolist()}
+    return [slice(start, stop) for start, stop in pairwise(sorted(cuts))]

@@ -1,0 +1,69 @@
+import polars as pl
+import pytest
+
+from dedup.sources import files, read
+
+
+def test_a_folder_is_read_in_natural_order_without_its_litter(saved, tmp_path, values):
+    for name in ["part-10.csv", "part-2.csv", ".hidden.csv", "~$lock.xlsx", "_SUCCESS", "a.csv.tmp", "README.md"]:
+        saved(name, f"text\n{name}\n")
+    saved("_temporary/0/part-3.csv", "text\nunfinished\n")
+    assert values(tmp_path) == ["part-2.csv", "part-10.csv"]
+    assert values(f"{tmp_path}/**/*.csv") == ["part-2.csv", "part-10.csv"]
+
+
+def test_a_source_has_one_name_however_it_is_reached(saved, tmp_path):
+    path = saved("day/a[1].csv", "text\na\n")
+    assert [batch.source for source in (path, tmp_path) for batch in read(source)] == ["a[1].csv"] * 2
+
+
+def test_strings_are_paths_only_if_all_name_files(saved, values):
+    path = saved("a.csv", "text\ninside\n")
+    assert files([str(path), str(path)]) == [path]
+    assert values([str(path), "x" * 5000]) == [str(path), "x" * 5000]
+    assert files(["text"]) == files([]) == files(pl.DataFrame()) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("gone.csv", "no such file"), ("*.csv", "no such file"), ("a.pdf", "unknown format"), ("", "no files to read")],
+)
+def test_a_path_with_nothing_to_read_is_refused(saved, tmp_path, refusal, name, expected):
+    saved("a.pdf", "%PDF")
+    assert expected in refusal(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.xlsx"])
+def test_a_damaged_file_is_named(saved, refusal, name):
+    assert name in refusal(saved(name, "id,text\n1,a\n"))
+
+
+def test_text_files_share_a_batch_with_their_paths_as_ids(saved, tmp_path):
+    saved("a.txt", "one\ntwo")
+    saved("sub/b.md", "三".encode("utf-16"))
+    (batch,) = read(tmp_path)
+    assert batch.ids.to_pylist() == ["a.txt", "sub/b.md"]
+    assert batch.texts.to_pylist() == ["one\ntwo", "三"]
+
+
+def test_text_files_of_one_name_get_different_ids(saved, values):
+    assert len(set(values([saved("a/x.txt", "one"), saved("b/x.txt", "two")], "ids"))) == 2
+
+
+def test_a_lone_text_file_is_one_document_unless_lines_are_asked_for(saved, values, caplog):
+    path = saved("a.txt", "one, two\n\nthree\n")
+    assert values(path) == ["one, two\n\nthree\n"]
+    assert "--text line" in caplog.text
+    assert values(path, text="line") == ["one, two", "three"]
+
+
+def test_unicode_text_from_excel_is_a_table(saved, values):
+    assert values(saved("a.txt", "编号\t正文\r\n007\t你好\r\n".encode("utf-16")), "ids") == ["007"]
+
+
+def test_progress_rises_to_one(saved, tmp_path):
+    saved("a.csv", "text\na\n")
+    saved("b.csv", "text\nb\n")
+    seen = []
+    list(read(tmp_path, progress=seen.append))
+    assert seen == [0.5, 1.0, 1.0]
