@@ -64,6 +64,19 @@ def find_roles(origin: str, schema: pa.Schema, reading: Reading) -> Roles:
     return Roles(text, found["id"], found["date"], found["url"])
 
 
+def find_id(origin: str, names: list[str], reading: Reading) -> str:
+    name = _named(origin, "id", reading.id, names) if reading.id else _guessed(origin, "id", names)
+    if name is None:
+        raise DedupError(f"{origin}: no id column among {_listed(names)}. Put the name id above the ids.")
+    return name
+
+
+def names_text(cells: Sequence[str], reading: Reading) -> bool:
+    """Whether one of the cells is the text column's name."""
+    keys = {key_of(reading.text)} if reading.text else RANKS["text"].keys()
+    return any(len(cell) < 100 and key_of(cell) in keys for cell in cells)
+
+
 def count_known(cells: Sequence[str], reading: Reading) -> int:
     """How many different cells are usual column names, or names that the user gave."""
     keys = {key_of(cell) for cell in cells if len(cell) < 100}

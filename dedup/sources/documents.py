@@ -9,20 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dedup.errors import DedupError
-from dedup.sources.bad_rows import NAME_ENCODING, NOT_UTF8, BadRows
+from dedup.sources.bad_rows import BadRows
 from dedup.sources.batch import BATCH_BYTES, BATCH_ROWS, MAX_DOCUMENT_BYTES, Batch, Reading
+from dedup.sources.checks import Faults, checked, invalid_text, without
 from dedup.sources.columns import RANKS, Roles, find_roles, key_of
 from dedup.sources.days import AmbiguousDate, parse_days
-from dedup.sources.header import refuse_repeats
+from dedup.sources.ids import parse_ids
 from dedup.sources.rows import Rows
 from dedup.sources.urls import canonical_urls
-from dedup.sources.values import EXACT_IN_FLOAT, as_text, is_binary, is_string
+from dedup.sources.values import as_text, is_binary, is_string, lengths
 
 TOO_LONG = f"the text is over the limit of {MAX_DOCUMENT_BYTES >> 20} MB"
 SPLIT_IT = "Split it into several documents"
-
-Faults = dict[int, tuple[str, str]]
-"""The cause and the remedy, by row."""
 
 
 def batches(parts: Iterable[Rows], reading: Reading, bad: BadRows) -> Iterator[Batch]:
@@ -41,7 +39,7 @@ def _batches_of_one_origin(parts: Iterable[Rows], reading: Reading, bad: BadRows
     for rows in parts:
         if not rows.table.num_rows:
             continue
-        rows = _without_invalid_text(_with_plain_types(rows), bad)
+        rows = checked(rows, bad)
         # In JSON a key can appear late, or be absent for a whole batch.
         fields.update((field.name, field) for field in rows.table.schema)
         earlier, roles = roles, find_roles(rows.origin, pa.schema(fields.values()), reading)
@@ -51,7 +49,7 @@ def _batches_of_one_origin(parts: Iterable[Rows], reading: Reading, bad: BadRows
         for piece in _bounded(rows, roles):
             yield _batch(piece, roles, reading, bad)
     if roles is None and rows.table.num_columns:
-        rows = _with_plain_types(rows)
+        rows = checked(rows, bad)
         yield _batch(rows, find_roles(rows.origin, rows.table.schema, reading), reading, bad)
     elif roles is None:
         yield _empty_batch(rows.source, reading)
@@ -60,58 +58,6 @@ def _batches_of_one_origin(parts: Iterable[Rows], reading: Reading, bad: BadRows
 def _empty_batch(source: str, reading: Reading) -> Batch:
     texts, name = pa.nulls(0, pa.large_string()), reading.text or "text"
     return Batch(source, pa.Table.from_arrays([texts], [name]), name, texts)
-
-
-def _with_plain_types(rows: Rows) -> Rows:
-    """Dictionaries and views are ways to store a column, which many Arrow kernels do not take."""
-    names, columns = rows.table.column_names, rows.table.columns
-    refuse_repeats(rows.origin, names)
-    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
-    for at, column in enumerate(columns):
-        if pa.types.is_dictionary(column.type):
-            values = plain.get(column.type.value_type, column.type.value_type)
-            columns[at] = column.cast(pa.dictionary(pa.int32(), values)).cast(values)
-        elif column.type.id in (pa.string_view().id, pa.binary_view().id):
-            columns[at] = column.cast(plain[column.type])
-    return rows._replace(table=pa.Table.from_arrays(columns, names))
-
-
-def _without_invalid_text(rows: Rows, bad: BadRows) -> Rows:
-    faults: Faults = {}
-    for column in rows.table.columns:
-        faults |= _invalid_text(column)
-    return _without(rows, faults, bad)
-
-
-def _invalid_text(column: pa.ChunkedArray, start: int = 0) -> Faults:
-    try:
-        column.validate(full=True)
-    except pa.ArrowInvalid:
-        if len(column) == 1:
-            return {start: (NOT_UTF8, NAME_ENCODING)}
-        # Copies, because validating a slice of a nested column looks at all of its values.
-        half = len(column) // 2
-        first, second = (pa.concat_arrays(part.chunks) for part in (column[:half], column[half:]))
-        return _invalid_text(pa.chunked_array([first]), start) | _invalid_text(pa.chunked_array([second]), start + half)
-    return {}
-
-
-def _without(rows: Rows, faults: Faults, bad: BadRows) -> Rows:
-    if not faults:
-        return rows
-    for row in sorted(faults):
-        values = {
-            name: _value(column[row]) for name, column in zip(rows.table.column_names, rows.table.columns, strict=True)
-        }
-        bad.reject(rows.origin, rows.place(row), *faults[row], values)
-    return rows.take([row for row in range(len(rows.table)) if row not in faults])
-
-
-def _value(cell: pa.Scalar) -> object:
-    try:
-        return cell.as_py()
-    except UnicodeDecodeError as error:
-        return error.object.decode(errors="backslashreplace")
 
 
 def _refuse_changed_roles(origin: str, earlier: Roles, now: Roles) -> None:
@@ -129,8 +75,8 @@ def _bounded(rows: Rows, roles: Roles) -> Iterator[Rows]:
         yield rows
         return
     text = rows.table[roles.text]
-    lengths = _lengths(text) if is_string(text.type) else np.zeros(count, np.int64)
-    ends = np.cumsum(lengths + (size - int(lengths.sum())) // count)
+    sizes = lengths(text) if is_string(text.type) else np.zeros(count, np.int64)
+    ends = np.cumsum(sizes + (size - int(sizes.sum())) // count)
     # Even pieces, so that a table a little over a limit leaves no sliver.
     most_bytes = min(BATCH_BYTES, int(ends[-1]) // -(-size // BATCH_BYTES) + BATCH_BYTES // 16)
     start = 0
@@ -142,12 +88,11 @@ def _bounded(rows: Rows, roles: Roles) -> Iterator[Rows]:
 
 
 def _batch(rows: Rows, roles: Roles, reading: Reading, bad: BadRows) -> Batch:
-    faults: Faults = {}
+    ids, faults = parse_ids(_column(rows, roles.id), roles.id) if roles.id else (None, {})
     texts = _texts(rows, roles.text, reading, faults)
-    ids = _ids(_column(rows, roles.id), roles.id, faults) if roles.id else None
     days = _days(rows, roles.date, reading, faults) if roles.date else None
     if faults:
-        return _batch(_without(rows, faults, bad), roles, reading, bad)
+        return _batch(without(rows, faults, bad), roles, reading, bad)
     urls = canonical_urls(as_text(_column(rows, roles.url))) if roles.url else None
     table = rows.table
     if table[roles.text].type == texts.type:
@@ -165,10 +110,6 @@ def _column(rows: Rows, name: str) -> pa.Array:
     return pa.concat_arrays(column.chunks or [pa.nulls(0, column.type)])
 
 
-def _lengths(texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    return pl.Series(pc.binary_length(texts)).fill_null(0).to_numpy().astype(np.int64)
-
-
 def _texts(rows: Rows, name: str, reading: Reading, faults: Faults) -> pa.Array:
     column = _column(rows, name)
     if pa.types.is_nested(column.type):
@@ -177,14 +118,14 @@ def _texts(rows: Rows, name: str, reading: Reading, faults: Faults) -> pa.Array:
         )
     if is_binary(column.type):
         column = column.cast(pa.large_binary()).view(pa.large_string())
-        faults |= _invalid_text(pa.chunked_array([column]))
+        faults |= invalid_text(pa.chunked_array([column]))
     elif pa.types.is_floating(column.type):
         column = pl.Series(column).fill_nan(None).to_arrow()
     texts = as_text(column)
     if texts.null_count and not reading.text:
         _refuse_text_elsewhere(rows, name, texts)
     if texts.nbytes > MAX_DOCUMENT_BYTES:
-        faults |= dict.fromkeys(np.flatnonzero(_lengths(texts) > MAX_DOCUMENT_BYTES).tolist(), (TOO_LONG, SPLIT_IT))
+        faults |= dict.fromkeys(np.flatnonzero(lengths(texts) > MAX_DOCUMENT_BYTES).tolist(), (TOO_LONG, SPLIT_IT))
     return texts
 
 
@@ -198,22 +139,6 @@ def _refuse_text_elsewhere(rows: Rows, name: str, texts: pa.Array) -> None:
                     f"{rows.origin}, {rows.place(found[0].as_py())}: {name!r} is empty but {other!r} is not. "
                     f"Keep the text in one column, and name it with --text."
                 )
-
-
-def _ids(column: pa.Array, name: str, faults: Faults) -> pa.Array:
-    rounded = (f"the id in {name!r} is a number that has lost digits", "Save ids as text, or pass --id none")
-    if pa.types.is_floating(column.type):
-        numbers = pl.Series(column).cast(pl.Float64).fill_nan(None)
-        faults |= dict.fromkeys((numbers.abs() >= EXACT_IN_FLOAT).arg_true(), rounded)
-        column = numbers.cast(pl.String).str.strip_suffix(".0").to_arrow()
-    ids = pc.utf8_trim_whitespace(as_text(column))
-    blank = (f"no id in {name!r}", "Fill it in, or pass --id none to have ids made")
-    if ids.null_count or pc.min(pc.binary_length(ids)).as_py() == 0:
-        faults |= dict.fromkeys(np.flatnonzero(_lengths(ids) == 0).tolist(), blank)
-    # Excel saves a long number as 1.23457E+17, which many rows then share.
-    if pc.any(pc.match_substring(ids, "E+")).as_py():
-        faults |= dict.fromkeys(pl.Series(ids).str.contains(r"^\d([.,]\d+)?E\+\d+$").arg_true(), rounded)
-    return ids
 
 
 def _days(rows: Rows, name: str, reading: Reading, faults: Faults) -> pa.Array:

@@ -22,11 +22,12 @@ def find_header(head: Sequence[Sequence[str]], reading: Reading) -> int | None:
     first = next(at for at, count in enumerate(filled) if count)
     known = [count_known(row, reading) for row in head]
     best = known.index(max(known))
-    # One known name could be a mere value, so then the rows above must look like a title.
-    titled = max(filled[:best], default=0) <= 1 and (
-        filled[best] > 1 or not filled[best - 1] or "text" in map(key_of, head[best])
-    )
-    if known[best] > 1 or (known[best] and (best == first or titled)):
+    # Known names can be mere values, so the rows above must look like a title, or these like nothing else.
+    above = filled[first:best]
+    titled = max(above, default=0) < filled[best] or 0 in above
+    if known[best] > 1 and (titled or known[best] == filled[best]):
+        return best
+    if known[best] and max(above, default=0) <= 1 and (titled or "text" in map(key_of, head[best])):
         return best
     wide = [at for at, count in enumerate(filled) if count > 1]
     return wide[0] if len(wide) * 2 > sum(map(bool, filled)) else first

@@ -9,7 +9,7 @@ import pyarrow as pa
 from dedup.sources.bad_rows import NAME_ENCODING, NOT_UTF8, BadRows
 from dedup.sources.batch import BATCH_BYTES, BATCH_ROWS, MAX_DOCUMENT_BYTES, Reading
 from dedup.sources.blocks import count_lines, read_blocks, read_chunks
-from dedup.sources.columns import RANKS, key_of
+from dedup.sources.columns import names_text
 from dedup.sources.delimited import find_layout
 from dedup.sources.documents import SPLIT_IT, TOO_LONG
 from dedup.sources.rows import Rows, numbered
@@ -30,6 +30,20 @@ def read_lines(path: Path, reading: Reading, bad: BadRows) -> Iterator[Rows]:
         first += count_lines(block.data)
 
 
+def is_table(path: Path, reading: Reading, lone: bool) -> bool:
+    """Whether a text file holds columns. Among other files it takes tabs and a text column to show that."""
+    head, _ = next(read_chunks(path, reading.encoding))
+    if "\t" not in head and not lone:
+        return False
+    layout = find_layout(head.encode(errors="surrogateescape"), reading, "\t,;" if lone else "\t")
+    if layout is None or len(layout.cells) < 2:
+        return False
+    if layout.delimiter != "\t":
+        return layout.known > 1 and layout.first_line == 1
+    even = layout.even >= min(max(len(head.splitlines()), 2), 10) and all(layout.cells)
+    return names_text(layout.cells, reading) or (lone and even and reading.text != LINE_COLUMN)
+
+
 class TextFiles:
     """Gathers files that are one document each, so that many share a batch."""
 
@@ -45,22 +59,9 @@ class TextFiles:
 
     def format_of(self, path: Path) -> str:
         """How to read a text file: as "csv", as "text" (line by line) or as one "document"."""
-        if ".txt" in map(str.lower, path.suffixes) and self._is_table(path):
+        if ".txt" in map(str.lower, path.suffixes) and is_table(path, self.reading, self.lone):
             return "csv"
         return "text" if self.reading.text == LINE_COLUMN else "document"
-
-    def _is_table(self, path: Path) -> bool:
-        head, _ = next(read_chunks(path, self.reading.encoding))
-        if "\t" not in head and not self.lone:
-            return False
-        layout = find_layout(head.encode(errors="surrogateescape"), self.reading, "\t,;" if self.lone else "\t")
-        if layout is None or len(layout.cells) < 2:
-            return False
-        if layout.delimiter != "\t":
-            return layout.known > 1 and layout.first_line == 1
-        texts = {key_of(self.reading.text)} if self.reading.text else RANKS["text"].keys()
-        even = layout.even >= min(max(len(head.splitlines()), 2), 10) and all(layout.cells)
-        return any(key_of(cell) in texts for cell in layout.cells) or (self.lone and even and texts != {LINE_COLUMN})
 
     def add(self, path: Path, name: str) -> None:
         chunks, size = [], 0

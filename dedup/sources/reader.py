@@ -28,15 +28,17 @@ log = logging.getLogger("dedup")
 
 
 def read(
-    source: Any,
-    reading: Reading = Reading(),  # noqa: B008 (it is frozen)
-    progress: Callable[[float], object] | None = None,
+    source: Any, reading: Reading = Reading(), progress: Callable[[float], object] | None = None
 ) -> Iterator[Batch]:
     """Stream the documents of files, folders, globs, strings, dicts or a frame, in order: one batch at least."""
     listing = list_files(source)
     with BadRows(reading.skip_bad, listing.paths if listing else []) as bad:
-        parts = _read_files(listing, reading, bad) if listing else memory.read(source, bad)
+        parts = read_rows(source, listing, reading, bad)
         yield from batches(_reporting(parts, progress) if progress else parts, reading, bad)
+
+
+def read_rows(source: Any, listing: Listing | None, reading: Reading, bad: BadRows) -> Iterator[Rows]:
+    return _read_files(listing, reading, bad) if listing else memory.read(source, bad)
 
 
 def _reporting(parts: Iterable[Rows], progress: Callable[[float], object]) -> Iterator[Rows]:
@@ -53,7 +55,7 @@ def _read_files(listing: Listing, reading: Reading, bad: BadRows) -> Iterator[Ro
     total, before = sum(sizes) or 1, 0
     texts = plain.TextFiles(reading, bad, lone=len(sizes) == 1)
     for path, name, size in zip(listing.paths, listing.names, sizes, strict=True):
-        with _naming(path):
+        with naming(path):
             kind = texts.format_of(path) if format_of(path) == "text" else format_of(path)
             if kind == "document":
                 texts.add(path, name)
@@ -67,7 +69,8 @@ def _read_files(listing: Listing, reading: Reading, bad: BadRows) -> Iterator[Ro
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming(path: Path) -> Iterator[None]:
+    """Turn a failure to read the file into a message that names it."""
     try:
         yield
     except (OSError, pa.ArrowException) as error:

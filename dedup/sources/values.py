@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 
 EXACT_IN_FLOAT = 2**53
 # An object with more keys than this is a dictionary of data, and a column for each key would be mostly null.
@@ -96,6 +97,11 @@ def leaves(column: pa.Array) -> Iterator[pa.Array]:
         yield from leaves(column.values)
     else:
         yield column
+
+
+def lengths(texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """In bytes, and 0 for a null."""
+    return pl.Series(pc.binary_length(texts)).fill_null(0).to_numpy().astype(np.int64)
 
 
 def is_string(kind: pa.DataType) -> bool:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from dedup.errors import DedupError
 from dedup.sources.bad_rows import BadRows
 from dedup.sources.batch import Reading
-from dedup.sources.columns import RANKS, key_of
+from dedup.sources.columns import names_text
 from dedup.sources.header import HEAD_ROWS, find_header, name_columns, without_margins
 from dedup.sources.rows import Rows, numbered
 from dedup.sources.values import EXACT_IN_FLOAT
@@ -22,8 +22,7 @@ def read(path: Path, reading: Reading, bad: BadRows) -> Iterator[Rows]:
     try:
         book = fastexcel.read_excel(path.read_bytes())
         headers = {name: header for name in book.sheet_names if (header := _header(book, name, reading))}
-        texts = {key_of(reading.text)} if reading.text else RANKS["text"].keys()
-        chosen = [name for name, (_, cells) in headers.items() if any(key_of(cell) in texts for cell in cells)]
+        chosen = [name for name, (_, cells) in headers.items() if names_text(cells, reading)]
         chosen = chosen or list(headers)[:1]
         if others := [name for name in headers if name not in chosen]:
             logging.getLogger("dedup").warning(

@@ -28,7 +28,9 @@ def test_a_sheet_is_read_as_it_is_shown(workbook, values, corner):
 
 
 def test_every_sheet_with_a_text_column_is_read(workbook, values, caplog):
-    path = workbook(cover=[["About this file"]], one=[["text"], ["a"]], blank=[], none=[["text"]], two=[["正文"], ["b"]])
+    path = workbook(
+        cover=[["About this file"]], one=[["text"], ["a"]], blank=[], none=[["text"]], two=[["正文"], ["b"]]
+    )
     assert values(path) == ["a", "b"]
     assert "cover" in caplog.text
 

@@ -1,0 +1,55 @@
+"""What every table must be, whatever its columns mean: plain Arrow types and valid text."""
+
+import pyarrow as pa
+
+from dedup.sources.bad_rows import NAME_ENCODING, NOT_UTF8, BadRows
+from dedup.sources.header import refuse_repeats
+from dedup.sources.rows import Rows
+
+Faults = dict[int, tuple[str, str]]
+"""The cause and the remedy, by row."""
+
+
+def checked(rows: Rows, bad: BadRows) -> Rows:
+    refuse_repeats(rows.origin, rows.table.column_names)
+    columns = [_plain(column) for column in rows.table.columns]
+    faults = {row: fault for column in columns for row, fault in invalid_text(column).items()}
+    return without(rows._replace(table=pa.Table.from_arrays(columns, rows.table.column_names)), faults, bad)
+
+
+def invalid_text(column: pa.ChunkedArray, start: int = 0) -> Faults:
+    try:
+        column.validate(full=True)
+    except pa.ArrowInvalid:
+        if len(column) == 1:
+            return {start: (NOT_UTF8, NAME_ENCODING)}
+        # Copies, because validating a slice of a nested column looks at all of its values.
+        half = len(column) // 2
+        first, second = (pa.chunked_array([pa.concat_arrays(part.chunks)]) for part in (column[:half], column[half:]))
+        return invalid_text(first, start) | invalid_text(second, start + half)
+    return {}
+
+
+def without(rows: Rows, faults: Faults, bad: BadRows) -> Rows:
+    if not faults:
+        return rows
+    for row in sorted(faults):
+        values = {name: _value(rows.table[name][row]) for name in rows.table.column_names}
+        bad.reject(rows.origin, rows.place(row), *faults[row], values)
+    return rows.take([row for row in range(len(rows.table)) if row not in faults])
+
+
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Dictionaries and views are ways to store a column, which many Arrow kernels do not take."""
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    if pa.types.is_dictionary(column.type):
+        values = plain.get(column.type.value_type, column.type.value_type)
+        return column.cast(pa.dictionary(pa.int32(), values)).cast(values)
+    return column.cast(plain[column.type]) if column.type in list(plain) else column
+
+
+def _value(cell: pa.Scalar) -> object:
+    try:
+        return cell.as_py()
+    except UnicodeDecodeError as error:
+        return error.object.decode(errors="backslashreplace")
