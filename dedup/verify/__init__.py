@@ -1,0 +1,7 @@
+"""The verifier. Layers only propose pairs; here the two texts decide."""
+
+from dedup.verify.evidence import DUPLICATE, EVIDENCE, RELATED, UNRELATED
+from dedup.verify.reason import reasons
+from dedup.verify.verifier import compare
+
+__all__ = ["DUPLICATE", "EVIDENCE", "RELATED", "UNRELATED", "compare", "reasons"]

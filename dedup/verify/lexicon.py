@@ -64,7 +64,9 @@ def _write_table(path: Path) -> None:
 @functools.cache
 def lexicon() -> Array:
     digest = mmh3.hash_bytes(b"".join(path.read_bytes() for path in _FILES))[:8].hex()
-    return decode(mapped(cached_file(f"lexicon-{digest}-{source_digest(__name__)}", _write_table)))["table"].reshape(-1, 4)
+    return decode(mapped(cached_file(f"lexicon-{digest}-{source_digest(__name__)}", _write_table)))["table"].reshape(
+        -1, 4
+    )
 
 
 @inline
