@@ -11,10 +11,10 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import event, types
+from numba.core import cgutils, event, types
 from numba.extending import intrinsic
 
-from dedup.cache import cache_folder, source_digest
+from dedup.cache import module_folder
 
 Array = np.ndarray[Any, Any]
 u64 = np.uint64
@@ -25,7 +25,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls, releasing the GIL, and keep the machine code on disk."""
     # numba notices edits to the kernel's own file only, so the folder's name covers its imports too.
-    folder = cache_folder() / f"{function.__module__}-{source_digest(function.__module__)}"
+    folder = module_folder(function.__module__)
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
@@ -73,6 +73,61 @@ def _loader(dtype: types.Integer) -> Any:
 
 # Raw addresses let one kernel call read any number of mapped files. Narrow loads widen to int64.
 load8, load16, load32, load64 = map(_loader, (types.uint8, types.uint16, types.uint32, types.uint64))
+
+
+@intrinsic
+def prefetch(_: Any, address: Any) -> Any:
+    """Start to bring the line at an address into the cache. It never faults, whatever the address."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, i32 = builder.inttoptr(arguments[0], ir.IntType(8).as_pointer()), ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [pointer.type, i32, i32, i32])
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(function, [pointer, i32(0), i32(3), i32(1)])  # to read, into every level, as data
+
+    return types.void(types.int64), build
+
+
+@intrinsic
+def copy(_: Any, target: Any, source: Any, size: Any) -> Any:
+    """Copy bytes between two ranges that do not overlap."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointers = [builder.inttoptr(at, ir.IntType(8).as_pointer()) for at in arguments[:2]]
+        cgutils.raw_memcpy(builder, *pointers, arguments[2], 1)
+
+    return types.void(types.int64, types.int64, types.int64), build
+
+
+@intrinsic(prefer_literal=True)
+def bytes_between(_: Any, address: Any, low: Any, high: Any) -> Any:
+    """A bit for each of the 64 bytes at an address, set if it is from `low` to `high`.
+
+    LLVM turns the vector into whatever instructions the processor has.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), 64)
+        data = builder.load(builder.inttoptr(arguments[0], vector.as_pointer()), align=1)
+        offsets = builder.sub(data, vector([low.literal_value] * 64))
+        inside = builder.icmp_unsigned("<=", offsets, vector([high.literal_value - low.literal_value] * 64))
+        return builder.bitcast(inside, ir.IntType(64))
+
+    if isinstance(low, types.IntegerLiteral) and isinstance(high, types.IntegerLiteral):
+        return types.uint64(types.int64, low, high), build
+    return None
+
+
+@intrinsic
+def fold(_: Any, left: Any, right: Any) -> Any:
+    """Both halves of the 128-bit product, XORed: the most mixing that one multiplication gives."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.zext(word, wide) for word in arguments))
+        return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), ir.IntType(64))
+
+    return types.uint64(types.uint64, types.uint64), build
 
 
 @intrinsic
