@@ -120,7 +120,7 @@ def _write_xlsx(tables: Iterator[pa.Table], file: BinaryIO) -> None:
         raise DedupError(f"An Excel sheet holds {SHEET_COLUMNS:,} columns at most. {USE_ANOTHER_FORMAT}")
     with tempfile.TemporaryDirectory() as scratch:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
-        styles = {date: book.add_format({"num_format": "yyyy-mm-dd"})}
+        styles: dict[type, Any] = {date: book.add_format({"num_format": "yyyy-mm-dd"})}
         styles[datetime] = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
         sheet = book.add_worksheet("documents")
         sheet.freeze_panes(1, 0)

@@ -1,10 +1,12 @@
 """What every table must be, whatever its columns mean: plain Arrow types and valid text."""
 
+import polars as pl
 import pyarrow as pa
 
 from dedup.sources.bad_rows import NAME_ENCODING, NOT_UTF8, BadRows
 from dedup.sources.header import refuse_repeats
 from dedup.sources.rows import Rows
+from dedup.sources.values import is_string
 
 Faults = dict[int, tuple[str, str]]
 """The cause and the remedy, by row."""
@@ -18,16 +20,14 @@ def checked(rows: Rows, bad: BadRows) -> Rows:
 
 
 def invalid_text(column: pa.ChunkedArray, start: int = 0) -> Faults:
-    try:
-        column.validate(full=True)
-    except pa.ArrowInvalid:
-        if len(column) == 1:
-            return {start: (NOT_UTF8, NAME_ENCODING)}
-        # Copies, because validating a slice of a nested column looks at all of its values.
-        half = len(column) // 2
-        first, second = (pa.chunked_array([pa.concat_arrays(part.chunks)]) for part in (column[:half], column[half:]))
-        return invalid_text(first, start) | invalid_text(second, start + half)
-    return {}
+    if _is_valid(column):
+        return {}
+    if len(column) == 1:
+        return {start: (NOT_UTF8, NAME_ENCODING)}
+    # Copies, because validating a slice of a nested column looks at all of its values.
+    half = len(column) // 2
+    first, second = (pa.chunked_array([pa.concat_arrays(part.chunks)]) for part in (column[:half], column[half:]))
+    return invalid_text(first, start) | invalid_text(second, start + half)
 
 
 def without(rows: Rows, faults: Faults, bad: BadRows) -> Rows:
@@ -37,6 +37,18 @@ def without(rows: Rows, faults: Faults, bad: BadRows) -> Rows:
         values = {name: _value(rows.table[name][row]) for name in rows.table.column_names}
         bad.reject(rows.origin, rows.place(row), *faults[row], values)
     return rows.take([row for row in range(len(rows.table)) if row not in faults])
+
+
+def _is_valid(column: pa.ChunkedArray) -> bool:
+    try:
+        if is_string(column.type):
+            # Polars checks Chinese text four times as fast as Arrow does.
+            pl.Series(column.cast(pa.large_binary())).cast(pl.String)
+        else:
+            column.validate(full=True)
+    except (pa.ArrowInvalid, pl.exceptions.PolarsError):
+        return False
+    return True
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -36,7 +36,9 @@ USUAL = {
     "url": ("url", "link uri href permalink pageurl articleurl sourceurl 链接 鏈接 网址 網址 原文链接"),
 }
 RANKS = {role: {key: rank for rank, keys in enumerate(ranks) for key in keys.split()} for role, ranks in USUAL.items()}
-ALL_KEYS = {key for ranks in RANKS.values() for key in ranks}
+# The columns of labelled pairs have no role, but they too show which row is the header.
+ALL_KEYS = {key for ranks in RANKS.values() for key in ranks} | {"texta", "textb", "label"}
+SAMPLE_ROWS = 100
 
 
 class Roles(NamedTuple):
@@ -46,21 +48,14 @@ class Roles(NamedTuple):
     url: str | None
 
 
-def find_roles(origin: str, schema: pa.Schema, reading: Reading) -> Roles:
-    names = schema.names
+def find_roles(origin: str, table: pa.Table, reading: Reading) -> Roles:
+    names = table.column_names
     named = {role: _named(origin, role, name, names) for role in USUAL if (name := getattr(reading, role))}
     if len(names) == 1:
         return Roles(names[0], named.get("id"), named.get("date"), named.get("url"))
     free = [name for name in names if name not in named.values()]
     found = {role: named[role] if role in named else _guessed(origin, role, free) for role in USUAL}
-    text = found["text"]
-    if text is None:
-        rest = [name for name in free if name not in found.values() and _holds_text(schema.field(name).type)]
-        # Only beside columns whose meaning is known is the one left over surely the text.
-        if len(rest) != 1 or len(names) != 1 + sum(map(bool, found.values())):
-            example = (rest or names or ["COLUMN"])[0]
-            raise DedupError(f"{origin}: no text column among {_listed(names)}. Name one with --text {example}.")
-        text = rest[0]
+    text = found["text"] or _left_over(origin, table, [name for name in names if name not in found.values()])
     return Roles(text, found["id"], found["date"], found["url"])
 
 
@@ -112,8 +107,19 @@ def _guessed(origin: str, role: str, names: list[str]) -> str | None:
     return best[0] if best else None
 
 
-def _holds_text(kind: pa.DataType) -> bool:
-    return is_string(kind) or pa.types.is_null(kind)
+def _left_over(origin: str, table: pa.Table, rest: list[str]) -> str:
+    """Beside columns whose meaning is known, a single other one that holds words is surely the text."""
+    letters = {name: _count_letters(table[name][:SAMPLE_ROWS]) for name in rest}
+    likeliest = max(rest, key=letters.__getitem__, default="")
+    if len(rest) == 1 and (letters[likeliest] or table[likeliest].null_count == len(table)):
+        return likeliest
+    example = likeliest if letters.get(likeliest) else "COLUMN"
+    raise DedupError(f"{origin}: no text column among {_listed(table.column_names)}. Name one with --text {example}.")
+
+
+def _count_letters(column: pa.ChunkedArray) -> int:
+    texts = column.drop_null().to_pylist() if is_string(column.type) else []
+    return sum(letter.isalpha() for text in texts for letter in text[:1000])
 
 
 def _listed(names: list[str]) -> str:

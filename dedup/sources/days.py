@@ -22,6 +22,7 @@ CLOCK = (
     r"(?i)(?:(?:T|,?\s+(?:at\s+)?|(日)\s*)(?:[上下中]午|晚上|凌晨)?\s*\d{1,2}(?:[:：]\d\d(?:[:：]\d\d(?:[.,]\d+)?)?|[时点].*)"
     r"|T\d{4,6}(?:\.\d+)?)(?:[\s\x{202f}]*[ap]\.?m\.?)?(?:\s*(?:z|utc|gmt|[a-z]{1,3}t)\b)?(?:\s*[+-]\d\d?(?::?\d\d)?\b)?"
 )
+ISO_MOMENT = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:"
 NOISE = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*\b|(星期|周)[一二三四五六日天]|(?<=\d)(st|nd|rd|th)\b|\bof\b")
 # Seconds, milliseconds, microseconds and nanoseconds since 1970: the range of each, and its count in a day.
 EPOCHS = ((1e8, 1e10, 86_400), (3e11, 1e13, 86_400e3), (1e14, 1e16, 86_400e6), (1e17, 1e19, 86_400e9))
@@ -53,9 +54,7 @@ def parse_days(column: pa.Array, date_format: str | None) -> tuple[pa.Array, dic
     if pa.types.is_floating(column.type):
         column = pl.Series(column).floor().cast(pl.Int64, strict=False).to_arrow()
     text = pc.utf8_trim_whitespace(as_text(column))
-    spellings = (
-        _by_format(text, date_format) if date_format else _without_clock(_epochs_spelled(text))
-    ).dictionary_encode()
+    spellings = _spellings(text, date_format)
     days: list[date | None] = []
     errors: dict[int, ValueError] = {}
     for code, spelling in enumerate(spellings.dictionary.to_pylist()):
@@ -69,6 +68,16 @@ def parse_days(column: pa.Array, date_format: str | None) -> tuple[pa.Array, dic
     codes = spellings.indices.to_pylist() if errors else []
     failed = {row: errors[code] for row, code in enumerate(codes) if code in errors}
     return array_of(days).cast(pa.date32()).take(spellings.indices), failed
+
+
+def _spellings(text: pa.Array, date_format: str | None) -> pa.DictionaryArray:
+    if date_format:
+        return _by_format(text, date_format).dictionary_encode()
+    # Most moments are ISO ones, and cutting them short spares the slow pattern.
+    values = pl.Series(text)
+    cut = pl.when(values.str.contains(ISO_MOMENT)).then(values.str.head(10)).otherwise(values)
+    distinct = pl.select(cut).to_series().to_arrow().dictionary_encode()
+    return _without_clock(_epochs_spelled(distinct.dictionary)).dictionary_encode().take(distinct.indices)
 
 
 def _without_clock(text: pa.Array) -> pa.Array:

@@ -34,25 +34,32 @@ def batches(parts: Iterable[Rows], reading: Reading, bad: BadRows) -> Iterator[B
 
 
 def _batches_of_one_origin(parts: Iterable[Rows], reading: Reading, bad: BadRows) -> Iterator[Batch]:
-    fields: dict[str, pa.Field] = {}
+    seen: list[str] = []
     roles = None
     for rows in parts:
         if not rows.table.num_rows:
             continue
         rows = checked(rows, bad)
         # In JSON a key can appear late, or be absent for a whole batch.
-        fields.update((field.name, field) for field in rows.table.schema)
-        earlier, roles = roles, find_roles(rows.origin, pa.schema(fields.values()), reading)
-        _refuse_changed_roles(rows.origin, earlier or roles, roles)
-        for name in set(roles) - {None, *rows.table.column_names}:
-            rows = rows._replace(table=rows.table.append_column(name, pa.nulls(len(rows.table))))
-        for piece in _bounded(rows, roles):
+        if roles is None or not set(rows.table.column_names) <= set(seen):
+            earlier, roles = roles, find_roles(rows.origin, _with_columns(rows, seen).table, reading)
+            _refuse_changed_roles(rows.origin, earlier or roles, roles)
+            seen = list(dict.fromkeys(seen + rows.table.column_names))
+        for piece in _bounded(_with_columns(rows, filter(None, roles)), roles):
             yield _batch(piece, roles, reading, bad)
     if roles is None and rows.table.num_columns:
         rows = checked(rows, bad)
-        yield _batch(rows, find_roles(rows.origin, rows.table.schema, reading), reading, bad)
+        yield _batch(rows, find_roles(rows.origin, rows.table, reading), reading, bad)
     elif roles is None:
         yield _empty_batch(rows.source, reading)
+
+
+def _with_columns(rows: Rows, names: Iterable[str]) -> Rows:
+    table = rows.table
+    for name in names:
+        if name not in table.column_names:
+            table = table.append_column(name, pa.nulls(len(table)))
+    return rows._replace(table=table)
 
 
 def _empty_batch(source: str, reading: Reading) -> Batch:

@@ -20,6 +20,7 @@ from dedup.errors import DedupError
 from dedup.sources.bad_rows import NAME_ENCODING, NOT_UTF8, BadRows
 from dedup.sources.batch import Reading
 from dedup.sources.blocks import CHUNK_BYTES, MAX_ROW_BYTES, Block, count_lines, read_blocks, read_chunks
+from dedup.sources.columns import names_text
 from dedup.sources.records import from_records
 from dedup.sources.rows import Rows, numbered
 from dedup.sources.values import EXACT_IN_FLOAT, leaves
@@ -44,10 +45,36 @@ def read(path: Path, reading: Reading, bad: BadRows) -> Iterator[Rows]:
     start = next((text.lstrip() for text, _ in read_chunks(path, reading.encoding) if text.strip()), "")
     if "\0" in start[:4]:
         raise DedupError(f"{path}, line 1: {NOT_UTF8}. {NAME_ENCODING}.")
-    if start.startswith("[") or re.match(r"\{\s*\n", start):
-        values = Values(path, reading, bad)
-        return (rows._replace(done=values.done) for rows in from_records(str(path), "line", values, bad))
+    if start.startswith("[") or re.match(r"\{\s*\n", start) or _is_one_line_of_json(path, reading):
+        return _read_values(path, reading, bad, in_array=start.startswith("["))
     return _read_lines(path, reading, bad)
+
+
+def _is_one_line_of_json(path: Path, reading: Reading) -> bool:
+    if ".json" not in map(str.lower, path.suffixes):
+        return False
+    block = next(read_blocks(path, reading.encoding))
+    return b"\n" not in block.data.strip()
+
+
+def _read_values(path: Path, reading: Reading, bad: BadRows, in_array: bool) -> Iterator[Rows]:
+    values = Values(path, reading, bad)
+    rest = iter(values)
+    head = list(islice(rest, 2))
+    if len(head) == 1 and not in_array and (items := _wrapped(head[0][1], reading)):
+        parts = from_records(str(path), "item", enumerate(items, 1), bad)
+    else:
+        parts = from_records(str(path), "line", chain(head, rest), bad)
+    return (rows._replace(done=values.done) for rows in parts)
+
+
+def _wrapped(value: Any, reading: Reading) -> list[Any] | None:
+    """The rows in a web service's answer, such as {"count": 2, "items": [...]}."""
+    if not isinstance(value, dict):
+        return None
+    lists = [item for item in value.values() if isinstance(item, list) and item and isinstance(item[0], dict)]
+    texts = [key for key, item in value.items() if isinstance(item, str)]
+    return lists[0] if len(lists) == 1 and not names_text(texts, reading) else None
 
 
 def _read_lines(path: Path, reading: Reading, bad: BadRows) -> Iterator[Rows]:

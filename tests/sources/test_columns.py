@@ -18,7 +18,16 @@ def test_columns_are_found_by_their_usual_names():
     assert roles([" Doc ID ", "CONTENT", "title", "publishedAt", "Link"]) == ("CONTENT", " Doc ID ", True, True)
     assert roles(["编号", "标题", "正文", "发布时间", "链接"]) == ("正文", "编号", True, True)
     assert roles(["anything"]) == ("anything", None, False, False)
-    assert roles(["id", "headline"]) == ("headline", "id", False, False)
+
+
+def test_a_single_other_column_is_the_text_only_if_it_holds_words(saved, values, refusal):
+    assert values(saved("a.csv", "id,headline\n1,Rain\n")) == ["Rain"]
+    assert "no text column among id, views" in refusal(saved("b.csv", "id,views\n1,1200\n"))
+
+
+def test_the_wordiest_column_is_suggested_as_the_text(refusal):
+    message = refusal([{"title": "Rain", "story": "It rained all day.", "url": "example.com/a-long-address-for-it"}])
+    assert message == "the data: no text column among title, story, url. Name one with --text story."
 
 
 def test_flags_name_columns_or_switch_them_off():
@@ -28,7 +37,6 @@ def test_flags_name_columns_or_switch_them_off():
 @pytest.mark.parametrize(
     ("names", "reading", "expected"),
     [
-        (["title", "story", "url"], {}, "no text column among title, story, url. Name one with --text story."),
         (["content", "body"], {}, "--text content"),
         (["text", "doc_id", "chunk_id"], {}, "--id"),
         (["text", "id"], {"date": "when"}, "no column 'when'"),
