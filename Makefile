@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 .PHONY: demo test browser
 
@@ -20,6 +20,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/plain.installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv, which takes a few minutes."
 	$(PIP) --editable .
 	@touch $@
 

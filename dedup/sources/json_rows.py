@@ -61,20 +61,28 @@ def _read_values(path: Path, reading: Reading, bad: BadRows, in_array: bool) -> 
     values = Values(path, reading, bad)
     rest = iter(values)
     head = list(islice(rest, 2))
-    if len(head) == 1 and not in_array and (items := _wrapped(head[0][1], reading)):
+    if len(head) == 1 and not in_array and (items := _wrapped(path, head[0][1], reading)):
         parts = from_records(str(path), "item", enumerate(items, 1), bad)
     else:
         parts = from_records(str(path), "line", chain(head, rest), bad)
     return (rows._replace(done=values.done) for rows in parts)
 
 
-def _wrapped(value: Any, reading: Reading) -> list[Any] | None:
+def _wrapped(path: Path, value: Any, reading: Reading) -> list[Any] | None:
     """The rows in a web service's answer, such as {"count": 2, "items": [...]}."""
-    if not isinstance(value, dict):
+    fields = value if isinstance(value, dict) else {}
+    lists = {key: item for key, item in fields.items() if isinstance(item, list) and item and isinstance(item[0], dict)}
+    if len(lists) != 1:
         return None
-    lists = [item for item in value.values() if isinstance(item, list) and item and isinstance(item[0], dict)]
-    texts = [key for key, item in value.items() if isinstance(item, str)]
-    return lists[0] if len(lists) == 1 and not names_text(texts, reading) else None
+    ((key, items),) = lists.items()
+    if not names_text([name for name, item in fields.items() if isinstance(item, str)], reading):
+        return items
+    if names_text(list(items[0]), reading):
+        raise DedupError(
+            f"{path}: the text could be in the outer object or in the rows under {key!r}. "
+            "Name its key with --text, or save the rows alone."
+        )
+    return None
 
 
 def _read_lines(path: Path, reading: Reading, bad: BadRows) -> Iterator[Rows]:

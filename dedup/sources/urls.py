@@ -3,16 +3,20 @@
 import polars as pl
 import pyarrow as pa
 
+SCHEME = r"^(?:[A-Za-z][A-Za-z0-9+.\-]*:)?//"
 TRACKING = "utm_[a-z_]*|fbclid|gclid|dclid|gbraid|wbraid|msclkid|yclid|igshid|mc_cid|mc_eid|_ga|_gl|spm|scm|ref_src"
-
-_url = pl.first().str.strip_chars().str.replace_all(r"^(?:[A-Za-z][A-Za-z0-9+.\-]*:)?//|#.*", "")
-_host = _url.str.extract(r"^[^/?]*", 0).str.to_lowercase().str.replace_all(r"^www\.|:(?:80|443)$", "")
-_path = _url.str.extract(r"^[^/?]*([^?]*)").str.strip_chars_end("/")
-_query = _url.str.extract(r"\?(.*)").str.replace_all(rf"(?i)(?:^|&)(?:{TRACKING})=[^&]*", "").str.strip_chars("&")
-CANONICAL = (
-    pl.concat_str(_host, _path, pl.lit("?"), _query, ignore_nulls=True).str.strip_chars_end("?").replace("", None)
-)
 
 
 def canonical_urls(urls: pa.Array) -> pa.Array:
-    return pl.Series("url", urls).to_frame().select(CANONICAL).to_series().to_arrow()
+    url, _ = _split(pl.Series(urls).str.strip_chars().str.replace(SCHEME, ""), "#")
+    page, query = _split(url, "?")
+    host, path = _split(page, "/")
+    host = host.str.to_lowercase().str.strip_prefix("www.").str.strip_suffix(":80").str.strip_suffix(":443")
+    query = ("&" + query).str.replace_all(rf"(?i)&(?:{TRACKING})=[^&]*", "").str.strip_chars("&")
+    page = (host + "/" + path).str.strip_chars_end("/")
+    return (page + "?" + query).str.strip_chars_end("?").replace("", None).to_arrow()
+
+
+def _split(texts: pl.Series, mark: str) -> list[pl.Series]:
+    """What comes before the first mark, and after it."""
+    return texts.str.splitn(mark, 2).struct.unnest().fill_null("").get_columns()

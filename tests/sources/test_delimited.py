@@ -75,6 +75,7 @@ def test_unquoted_tsv_keeps_its_quotation_marks(saved, values):
 
 def test_a_value_that_is_a_usual_name_is_not_taken_for_the_header(saved, values):
     assert values(saved("a.csv", "story,kind\nfirst,review\n"), text="story") == ["first"]
+    assert values(saved("b.csv", "text,kind,per\nfirst,review,day\n")) == ["first"]
 
 
 @pytest.mark.parametrize("content", ["id,text\n", "id,text", "", "\n\n"])
@@ -91,3 +92,27 @@ def test_rows_survive_any_cut_between_blocks(saved, values, refusal, small_block
     csv.writer(out, lineterminator=end).writerows([("id", "text"), *enumerate(texts)])
     assert values(saved("a.csv", out.getvalue())) == texts
     assert f"line {out.getvalue().count(end) + 1}:" in refusal(saved("b.csv", out.getvalue() + ",no id"))
+
+
+@pytest.mark.parametrize("filler", ["", ",", " ,\u3000", '"",""', "id,text", "\ufeffid,text", "\x1a"])
+def test_a_row_without_content_is_passed_over(saved, values, filler):
+    assert values(saved("a.csv", f"id,text\n1,a\n{filler}\n2,b\n{filler}")) == ["a", "b"]
+
+
+def test_a_row_larger_than_a_piece_is_read_whole(saved, values):
+    text = "long, long\n" * 100_000
+    assert values(saved("a.csv", f'id,text\n1,a\n2,"{text}"\n3,b\n')) == ["a", text, "b"]
+
+
+def test_a_header_below_many_blank_rows_is_not_taken_for_an_empty_file(saved, refusal):
+    assert "no header in the first 30 rows" in refusal(saved("a.csv", "\n" * 40 + CLEAN))
+
+
+def test_the_bulk_check_accepts_only_what_the_patterns_do(saved, values, tmp_path, monkeypatch):
+    draw = random.Random(2)
+    pieces = ["a", "b", '"', '""', '"a"', ",", ",", " ", "\n", "\n", "\r\n", "a,b\n", '"a\n",b\n']
+    files = [saved(f"in/{at}.csv", "text,x\n" + "".join(draw.choices(pieces, k=at % 7))) for at in range(300)]
+    in_bulk = values(files, "rows", skip_bad=tmp_path / "bulk.jsonl")
+    monkeypatch.setattr("dedup.sources.csv_rows.RowParser._in_bulk", lambda *_: None)
+    assert values(files, "rows", skip_bad=tmp_path / "patterns.jsonl") == in_bulk
+    assert (tmp_path / "bulk.jsonl").read_text() == (tmp_path / "patterns.jsonl").read_text()

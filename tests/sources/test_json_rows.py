@@ -83,3 +83,10 @@ def test_an_id_that_only_later_rows_have_is_refused(saved, refusal):
 
 def test_text_under_two_keys_is_refused(saved, refusal):
     assert "line 2: 'text' is empty but 'body'" in refusal(saved("a.jsonl", lines([{"text": "a"}, {"body": "b"}])))
+
+
+def test_an_object_that_could_be_a_document_or_hold_some_is_refused(saved, values, refusal):
+    path = saved("a.json", json.dumps({"message": "ok", "data": RECORDS}))
+    assert "in the outer object or in the rows under 'data'" in refusal(path)
+    assert values(path, "rows", text="text") == RECORDS
+    assert values(saved("b.json", json.dumps({"text": "a", "authors": [{"name": "b"}]}))) == ["a"]

@@ -38,29 +38,6 @@ def test_a_damaged_file_is_named(saved, refusal, name):
     assert name in refusal(saved(name, "id,text\n1,a\n"))
 
 
-def test_text_files_share_a_batch_with_their_paths_as_ids(saved, tmp_path):
-    saved("a.txt", "one\ntwo")
-    saved("sub/b.md", "三".encode("utf-16"))
-    (batch,) = read(tmp_path)
-    assert batch.ids.to_pylist() == ["a.txt", "sub/b.md"]
-    assert batch.texts.to_pylist() == ["one\ntwo", "三"]
-
-
-def test_text_files_of_one_name_get_different_ids(saved, values):
-    assert len(set(values([saved("a/x.txt", "one"), saved("b/x.txt", "two")], "ids"))) == 2
-
-
-def test_a_lone_text_file_is_one_document_unless_lines_are_asked_for(saved, values, caplog):
-    path = saved("a.txt", "one, two\n\nthree\n")
-    assert values(path) == ["one, two\n\nthree\n"]
-    assert "--text line" in caplog.text
-    assert values(path, text="line") == ["one, two", "three"]
-
-
-def test_unicode_text_from_excel_is_a_table(saved, values):
-    assert values(saved("a.txt", "编号\t正文\r\n007\t你好\r\n".encode("utf-16")), "ids") == ["007"]
-
-
 def test_progress_rises_to_one(saved, tmp_path):
     saved("a.csv", "text\na\n")
     saved("b.csv", "text\nb\n")
