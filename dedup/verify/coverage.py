@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from dedup.compiled import inline, rotate, step, u64
-from dedup.verify.text import Pointer, Text, run_length
+from dedup.verify.text import Pointer, Text, pointer, run_length
 
 RUN = 3
+# The values that Runs need for each token and one more. A sparse table spares the processor wrong guesses.
+ROOM = 9
 
 
 class Runs(NamedTuple):
@@ -34,9 +36,8 @@ def slot_of(runs: Runs, kept: Text, text: Text, at: int) -> int:
 
 
 @step
-def index_runs(kept: Text, first: Pointer, later: Pointer) -> Runs:
-    """`first` needs room for 8 slots a token. A sparse table spares the processor most wrong guesses."""
-    slots = 1
+def index_runs(kept: Text, room: Pointer) -> Runs:
+    later, first, slots = room, pointer(room, kept.size + 1), 1
     while slots <= 4 * kept.size:
         slots *= 2
     for slot in range(slots):

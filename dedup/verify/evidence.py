@@ -5,7 +5,7 @@ import numpy as np
 UNRELATED, RELATED, DUPLICATE = range(3)
 
 # Why a guard objects. Where several do, the reason names the one that comes first here.
-NO_OBJECTION, FIGURE, NEGATION, OPPOSITE, UNIT, NAME, TERM, ORDER, PASSAGE, WORDING = range(10)
+NO_OBJECTION, FIGURE, NEGATED, REVERSED, OTHER_UNIT, OTHER_NAME, OTHER_TERM, REORDERED, PASSAGE, REWORDED = range(10)
 
 EVIDENCE = np.dtype(
     [

@@ -4,6 +4,7 @@ import functools
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import mmh3
 import numpy as np
@@ -13,60 +14,83 @@ from dedup.cache import cached_file, source_digest
 from dedup.compiled import Array, inline, step, u64
 from dedup.text.texts import Texts
 from dedup.text.tokeniser import tokenize
+from dedup.verify.text import Pointer, Text, pointer
 
-_LISTS = ("negations", "negating_prefixes", "plain", "common", "credits", "bylines", "tags", "markup", "surnames")
-NEGATION, PREFIX, PLAIN, COMMON, CREDIT, BYLINE, TAG, MARKUP, SURNAME = range(1, 10)
-NUMERAL, SCALE, OPPOSITE, UNIT, NAME = range(10, 15)
+_LISTS = ("plain", "credits", "bylines", "notices", "tags", "markup", "surnames", "minus", "negations", "common")
+PLAIN, CREDIT, BYLINE, NOTICE, TAG, MARKUP, SURNAME, MINUS, NEGATION, COMMON = (1 << n for n in range(10))
+NUMERAL, SCALE, OPPOSITE, UNIT, NAME, PREFIXES = (1 << n for n in range(10, 16))
 # Marks a phrase that a longer one begins with, so that most look-ups stop after one token.
-_BEGINNING = 15
-
-# The columns of an entry. VALUE is twice a numeral's value, or the number of a meaning in its GROUP.
-KEY, ROLE, GROUP, VALUE = range(4)
-LONGEST = 8
+_BEGINNING = 1 << 16
+# An entry is a role in its low bits and a value above them.
+VALUE_SHIFT = 17
+# The value of an opposite, a unit or a name is its list's number, and below that its meaning's number.
+MEANING_BITS = 12
+# The most tokens that a phrase can begin before a change and still be seen.
+REACH = 4
 _FACTOR = 0x9E3779B97F4A7C15
 _FILES = sorted(Path(__file__).with_name("words").glob("*.toml"))
 
 
-def _entries() -> Iterator[tuple[str, int, int, int]]:
-    """Spellings, role, group and value."""
+class Words(NamedTuple):
+    """An open-addressed table, in which a phrase has a slot for each of its entries."""
+
+    keys: Pointer
+    entries: Pointer
+    mask: int
+
+
+def _listed() -> Iterator[tuple[str, int, int]]:
+    """Spellings, role and value. A number's value is doubled, since a half is among them."""
     group = 0
     for path in _FILES:
         words = tomllib.loads(path.read_text(encoding="utf-8"))
-        for role, name in enumerate(_LISTS, NEGATION):
-            yield words.get(name, ""), role, 0, 0
+        yield words.get("opposite_prefixes", ""), PREFIXES, 0
+        yield from ((words.get(name, ""), 1 << n, 0) for n, name in enumerate(_LISTS))
         for role, name in ((NUMERAL, "numerals"), (SCALE, "scales")):
-            yield from ((spellings, role, 0, int(2 * float(value))) for value, spellings in words.get(name, {}).items())
+            yield from ((spellings, role, int(2 * float(value))) for value, spellings in words.get(name, {}).items())
         for role, name in ((OPPOSITE, "opposites"), (UNIT, "units"), (NAME, "names")):
             for meanings in words.get(name, {}).values():
                 group += 1
-                yield from ((spellings, role, group, number) for number, spellings in enumerate(meanings))
+                yield from ((spellings, role, group << MEANING_BITS | n) for n, spellings in enumerate(meanings))
 
 
 def _write_table(path: Path) -> None:
-    phrases = [(phrase, *rest) for spellings, *rest in _entries() for phrase in spellings.split(",") if phrase.strip()]
-    tokens = tokenize(Texts.from_strings([str(phrase[0]) for phrase in phrases]))
+    phrases = [
+        (phrase.strip(), role, value)
+        for spellings, role, value in _listed()
+        for phrase in spellings.split(",")
+        if phrase.strip()
+    ]
+    tokens = tokenize(Texts.from_strings([phrase for phrase, _, _ in phrases]))
     rows = set()
-    for n, (_, *rest) in enumerate(phrases):
+    for n, (phrase, role, value) in enumerate(phrases):
+        parts = tokens.hashes[tokens.bounds[n] : tokens.bounds[n + 1]].tolist()
+        if role == PREFIXES:
+            # Prefixes are no tokens, so they go by their bytes.
+            parts = sorted(int.from_bytes(prefix.encode()) for prefix in phrase.partition("/")[::2])
         key = 0
-        for token in tokens.hashes[tokens.bounds[n] : tokens.bounds[n + 1]].tolist():
-            rows.add((key, _BEGINNING, 0, 0))
-            key = (key * _FACTOR + token) % 2**64
-        rows.add((key, *rest))
-    table = np.zeros((4 << len(rows).bit_length(), 4), np.uint64)
-    for row in sorted(rows):
-        slot = row[KEY] % len(table)
-        while table[slot, ROLE]:
-            slot = (slot + 1) % len(table)
-        table[slot] = row
+        for part in parts:
+            rows.add((key, _BEGINNING))
+            key = (key * _FACTOR + part) % 2**64
+        rows.add((key, value << VALUE_SHIFT | role))
+    keys, entries = table = np.zeros((2, 4 << len(rows).bit_length()), np.uint64)
+    for key, entry in sorted(rows):
+        slot = key % len(keys)
+        while entries[slot]:
+            slot = (slot + 1) % len(keys)
+        keys[slot], entries[slot] = key, entry
     save(path, [("table", table.view(np.int64))])
 
 
 @functools.cache
 def lexicon() -> Array:
     digest = mmh3.hash_bytes(b"".join(path.read_bytes() for path in _FILES))[:8].hex()
-    return decode(mapped(cached_file(f"lexicon-{digest}-{source_digest(__name__)}", _write_table)))["table"].reshape(
-        -1, 4
-    )
+    return decode(mapped(cached_file(f"lexicon-{digest}-{source_digest(__name__)}", _write_table)))["table"]
+
+
+@inline
+def open_words(table: Array) -> Words:
+    return Words(pointer(table, 0), pointer(table, len(table) // 2), len(table) // 2 - 1)
 
 
 @inline
@@ -74,34 +98,39 @@ def extend(key: u64, token: u64) -> u64:
     return key * u64(_FACTOR) + token
 
 
-@inline
-def next_entry(words: Array, key: u64, after: int) -> int:
-    """The next row with that key, or -1. Start with `after` at -1."""
-    slot = (np.int64(key) if after < 0 else after + 1) & len(words) - 1
-    while words[slot, ROLE]:
-        if words[slot, KEY] == np.int64(key):
+@step
+def next_slot(words: Words, key: u64, roles: int, after: int) -> int:
+    """The next slot that gives a phrase one of the roles, or -1. Start with `after` at -1."""
+    slot = (np.int64(key) if after < 0 else after + 1) & words.mask
+    while words.entries[slot]:
+        if words.keys[slot] == np.int64(key) and words.entries[slot] & roles:
             return slot
-        slot = slot + 1 & len(words) - 1
+        slot = slot + 1 & words.mask
     return -1
 
 
 @step
-def entry_of(words: Array, key: u64, role: int) -> int:
-    """The row that gives a token or phrase that role, or -1."""
-    row = next_entry(words, key, -1)
-    while row >= 0 and words[row, ROLE] != role:
-        row = next_entry(words, key, row)
-    return row
+def has_role(words: Words, text: Text, at: int, roles: int) -> bool:
+    return next_slot(words, text.hashes[at], roles, -1) >= 0
 
 
 @step
-def phrase_at(words: Array, hashes: Array, start: int, end: int, role: int) -> int:
-    """The length of the longest phrase of that role which begins at `start` and ends by `end`, or 0."""
-    key, length = u64(0), 0
-    for i in range(start, end):
-        key = extend(key, hashes[i])
-        if next_entry(words, key, -1) < 0:
+def phrase_at(words: Words, text: Text, start: int, end: int, roles: int) -> int:
+    """The length of the longest phrase with one of the roles that begins at `start` and ends by `end`, or 0."""
+    key, found = u64(0), 0
+    for at in range(start, end):
+        key = extend(key, text.hashes[at])
+        if next_slot(words, key, roles | _BEGINNING, -1) < 0:
             break
-        if entry_of(words, key, role) >= 0:
-            length = i + 1 - start
-    return length
+        if next_slot(words, key, roles, -1) >= 0:
+            found = at + 1 - start
+    return found
+
+
+@step
+def is_plain(words: Words, text: Text, at: int) -> bool:
+    """Whether a token is part of a phrase that only looks like a figure or a negation."""
+    start = max(0, at - REACH)
+    while start <= at and start + phrase_at(words, text, start, text.size, PLAIN) <= at:
+        start += 1
+    return start <= at

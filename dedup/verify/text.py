@@ -16,10 +16,12 @@ LONGEST_SENTENCE = 64
 
 @intrinsic
 def pointer(_: Any, array: Any, start: Any) -> Any:
-    """`array[start:]` as one word. An array is seven, and passing those between steps is slow to compile."""
+    """`array[start:]` as one word, of an array or another pointer. Arrays are slow to compile as arguments."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
+        is_array = isinstance(array, types.Array)
+        data = context.make_array(array)(context, builder, arguments[0]).data if is_array else arguments[0]
+        return builder.gep(data, [arguments[1]])
 
     return types.CPointer(array.dtype)(array, types.int64), build
 
@@ -34,18 +36,44 @@ class Text(NamedTuple):
     """In tokens."""
 
 
+class Span(NamedTuple):
+    """The tokens of a text from `start` up to `end`."""
+
+    text: Text
+    start: int
+    end: int
+
+
+@step
+def shifted(text: Text, start: int, size: int) -> Text:
+    hashes, kinds, starts, ends, address, _ = text
+    return Text(
+        pointer(hashes, start), pointer(kinds, start), pointer(starts, start), pointer(ends, start), address, size
+    )
+
+
+@inline
+def length(span: Span) -> int:
+    return span.end - span.start
+
+
 @inline
 def kind_of(text: Text, at: int) -> int:
     return text.kinds[at] & KIND
 
 
+@inline
+def is_capitalised(text: Text, at: int) -> bool:
+    return text.kinds[at] & (KIND | CAPITAL) == WORD | CAPITAL
+
+
 @step
 def half_words(text: Text, start: int, end: int) -> int:
     """A length that is fair across scripts: a word counts two, a character of a script without spaces one."""
-    length = 0
+    count = 0
     for at in range(start, end):
-        length += 1 if kind_of(text, at) == UNSPACED else 2
-    return length
+        count += 1 if kind_of(text, at) == UNSPACED else 2
+    return count
 
 
 @step
@@ -81,8 +109,8 @@ def sentence_edge(text: Text, at: int, direction: int) -> int:
 
 @step
 def find(text: Text, start: int, end: int, token: Any) -> int:
-    """The first place of a token in a span, or -1."""
-    for at in range(start, end):
+    """The first place of a token in a range, which may reach beyond the text, or -1."""
+    for at in range(max(0, start), min(end, text.size)):
         if text.hashes[at] == token:
             return at
     return -1
@@ -91,7 +119,15 @@ def find(text: Text, start: int, end: int, token: Any) -> int:
 @inline
 def run_length(one: Text, at: int, other: Text, there: int) -> int:
     """How many tokens are equal from those places on."""
-    length, most = 0, min(one.size - at, other.size - there)
-    while length < most and one.hashes[at + length] == other.hashes[there + length]:
-        length += 1
-    return length
+    count, most = 0, min(one.size - at, other.size - there)
+    while count < most and one.hashes[at + count] == other.hashes[there + count]:
+        count += 1
+    return count
+
+
+@inline
+def grow(lost: Span, gained: Span, before: int, after: int) -> tuple[Span, Span]:
+    return (
+        Span(lost.text, lost.start - before, lost.end + after),
+        Span(gained.text, gained.start - before, gained.end + after),
+    )
