@@ -179,20 +179,17 @@ def _frame(table: pa.Table, convert: Callable[[pa.ChunkedArray], Any]) -> pl.Dat
 def _for_json(column: pa.ChunkedArray) -> Any:
     if all(_is_plain(leaf.type) for leaf in leaves(pa.nulls(0, column.type))) and not pa.types.is_map(column.type):
         return column
-    maps = {"maps_as_pydicts": "lossy"}
-    return array_of([jsonable(value) for value in column.to_pylist(**maps)])
+    return array_of([jsonable(value) for value in column.to_pylist(maps_as_pydicts="lossy")])
 
 
 def _for_cell(column: pa.ChunkedArray) -> Any:
-    return (
-        column if _is_plain(column.type) else array_of([text_of(v) for v in column.to_pylist(maps_as_pydicts="lossy")])
-    )
+    if _is_plain(column.type):
+        return column
+    return array_of([text_of(value) for value in column.to_pylist(maps_as_pydicts="lossy")])
 
 
 def _is_plain(kind: pa.DataType) -> bool:
     """Whether Polars writes this flat type well, in JSON and CSV alike."""
-    if pa.types.is_dictionary(kind):
-        return False
     if pa.types.is_timestamp(kind):
         return not (kind.tz or "").startswith(("+", "-"))
     number = pa.types.is_integer(kind) or kind in (pa.float32(), pa.float64()) or pa.types.is_decimal128(kind)

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import resource
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
@@ -114,3 +115,16 @@ def test_an_input_is_never_overwritten(tmp_path, link):
 def test_a_bad_target_is_refused_early(tmp_path, name, cause):
     with pytest.raises(DedupError, match=cause):
         check_target(tmp_path / name)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_running_out_of_space_gives_a_message_and_no_file(tmp_path, suffix):
+    table = pa.table({"text": [os.urandom(2000).hex() for _ in range(1000)]})
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, limits[1]))
+    try:
+        with pytest.raises(DedupError, match="Free some space"):
+            write([table], tmp_path / f"out.{suffix}")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(tmp_path.iterdir())
