@@ -8,34 +8,54 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-import numba
+import numba.extending
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, event, types
-from numba.extending import intrinsic
+from numba.core import caching, cgutils, event, types
+from numba.core.runtime import rtsys
 
 from dedup.cache import module_folder
 
 Array = np.ndarray[Any, Any]
 u64 = np.uint64
+# Untyped, because inside a kernel neither gives what its Python signature says.
+i64: Any = np.int64
+intrinsic: Any = numba.extending.intrinsic
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+class _Cache(caching.FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first import all that it can compile, SciPy's linear algebra included. That takes
+        # longer than the rest of a small run, and finished machine code needs only the runtime's symbols.
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls, releasing the GIL, and keep the machine code on disk."""
+    dispatcher = numba.njit(**_OPTIONS)(function)
     # numba notices edits to the kernel's own file only, so the folder's name covers its imports too.
     folder = module_folder(function.__module__)
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        dispatcher._cache = _Cache(function)
     finally:
         numba.config.CACHE_DIR = usual  # type: ignore[attr-defined]
+    return dispatcher
+
+
+def _once(dispatcher: Any) -> Any:
+    """Left alone, numba compiles a function afresh for each constant that it is called with."""
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda given, named: resolve(tuple(map(types.unliteral, given)), named)
+    return dispatcher
 
 
 def step(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that only kernels call."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _once(numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -97,6 +117,12 @@ def copy(_: Any, target: Any, source: Any, size: Any) -> Any:
         cgutils.raw_memcpy(builder, *pointers, arguments[2], 1)
 
     return types.void(types.int64, types.int64, types.int64), build
+
+
+def broadcast(builder: Any, value: Any, lanes: int) -> Any:
+    """For intrinsics: a vector with the same value in every lane."""
+    vector = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), lanes)(None))
 
 
 @intrinsic(prefer_literal=True)

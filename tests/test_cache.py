@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -85,3 +87,14 @@ def test_a_cached_file_is_made_once_and_never_left_half_written(write):
 def test_a_cache_that_cannot_be_written_gives_way_to_a_temporary_one(write, tmp_path, monkeypatch):
     monkeypatch.setenv("DEDUP_CACHE", str(tmp_path / "dedup" / "top.py" / "cache"))
     assert cache.cached_file("table", lambda path: path.write_text("whole")).read_text() == "whole"
+
+
+def test_a_second_process_loads_a_kernel_without_the_compiler(tmp_path):
+    script = """
+import sys
+from dedup.text.texts import Texts
+print(Texts.from_strings(["copied"]).to_arrow()[0], "numba.np.linalg" in sys.modules)
+"""
+    environment = os.environ | {"DEDUP_CACHE": str(tmp_path)}
+    runs = [subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) for _ in range(2)]
+    assert runs == ["copied True\n", "copied False\n"]

@@ -2,10 +2,13 @@
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba.core import types
 
-from dedup.compiled import Array, inline, kernel, load64, mix, u64
+from dedup.compiled import Array, address, broadcast, i64, inline, intrinsic, kernel, mix, u64
 
 
 @functools.cache
@@ -23,27 +26,52 @@ def _keys_per_block(error_rate: float) -> float:
 
 
 def empty(keys: int, error_rate: float) -> Array:
-    return np.zeros(8 * math.ceil(keys / _keys_per_block(error_rate)), np.uint64)
+    words = 8 * max(1, math.ceil(keys / _keys_per_block(error_rate)))
+    room = np.zeros(words + 7, np.uint64)
+    return room[-address(room) % 64 // 8 :][:words]  # so that no block straddles two lines
 
 
 @inline
-def _block(key: u64, words: int) -> int:
+def block_address(gate: int, words: int, key: u64) -> int:
+    """The one line that a look-up reads, which a caller may prefetch."""
     # The key's top bits choose the block, so sorted keys walk the gate from end to end.
-    return 8 * np.int64((key >> u64(32)) * u64(words >> 3) >> u64(32))
+    return gate + 64 * i64((key >> u64(32)) * u64(words >> 3) >> u64(32))
+
+
+def _block_and_pattern(builder: Any, block: Any, bits: Any) -> tuple[Any, Any]:
+    """Six of the bits choose one bit of each word."""
+    vector = ir.VectorType(ir.IntType(64), 8)
+    shifted = builder.lshr(broadcast(builder, bits, 8), vector(list(range(0, 48, 6))))
+    pattern = builder.shl(vector([1] * 8), builder.and_(shifted, vector([63] * 8)))
+    return builder.inttoptr(block, vector.as_pointer()), pattern
+
+
+@intrinsic
+def _set(_: Any, block: Any, bits: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        block, pattern = _block_and_pattern(builder, *arguments)
+        builder.store(builder.or_(builder.load(block, align=8), pattern), block, align=8)
+
+    return types.void(types.int64, types.uint64), build
+
+
+@intrinsic
+def _all_set(_: Any, block: Any, bits: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        block, pattern = _block_and_pattern(builder, *arguments)
+        found = builder.icmp_unsigned("==", builder.and_(builder.load(block, align=8), pattern), pattern)
+        return builder.icmp_unsigned("==", builder.bitcast(found, ir.IntType(8)), ir.IntType(8)(255))
+
+    return types.boolean(types.int64, types.uint64), build
 
 
 @kernel
 def add(gate: Array, entries: Array, key_mask: u64) -> None:
-    for entry in entries:
-        key = entry & key_mask
-        block, bits = gate[_block(key, len(gate)) :], mix(key)
-        for word in range(8):
-            block[word] |= u64(1) << (bits >> u64(6 * word) & u64(63))
+    for i in range(len(entries)):
+        key = entries[i] & key_mask
+        _set(block_address(i64(gate.ctypes.data), len(gate), key), mix(key))
 
 
 @inline
 def may_hold(gate: int, words: int, key: u64) -> bool:
-    block, bits, found = gate + 8 * _block(key, words), mix(key), u64(1)
-    for word in range(8):
-        found &= load64(block + 8 * word) >> (bits >> u64(6 * word) & u64(63))
-    return bool(found)
+    return _all_set(block_address(gate, words, key), mix(key))

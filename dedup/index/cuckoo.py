@@ -6,7 +6,7 @@ at about the size of a 0.1% Bloom gate this lets a tenth as many strangers throu
 
 import numpy as np
 
-from dedup.compiled import Array, inline, kernel, load64, mix, u64
+from dedup.compiled import Array, i64, inline, kernel, load64, mix, u64
 
 _LOAD = 0.88
 _MOST_KICKS = 2000
@@ -20,13 +20,13 @@ def empty(keys: int) -> Array:
 
 @inline
 def _place(key: u64, buckets: int) -> tuple[int, u64]:
-    return np.int64((key >> u64(32)) * u64(buckets) >> u64(32)), max(mix(key) >> u64(48), u64(1))
+    return i64((key >> u64(32)) * u64(buckets) >> u64(32)), max(mix(key) >> u64(48), u64(1))
 
 
 @inline
 def _other(bucket: int, tag: u64, buckets: int) -> int:
     """Its own inverse for any number of buckets, where the paper's XOR needs a power of two."""
-    other = np.int64((mix(tag) >> u64(32)) * u64(buckets) >> u64(32)) - bucket
+    other = i64((mix(tag) >> u64(32)) * u64(buckets) >> u64(32)) - bucket
     return other + buckets * (other < 0)
 
 

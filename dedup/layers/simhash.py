@@ -4,9 +4,13 @@ Fingerprints that differ in fewer bits than there are blocks agree in one whole 
 block is a key (Manku, Jain and Das Sarma, 2007).
 """
 
-import numpy as np
+from typing import Any
 
-from dedup.compiled import Array, inline, kernel, u64
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+
+from dedup.compiled import Array, broadcast, fold, inline, intrinsic, kernel, u64
 from dedup.config import Config
 from dedup.index.table import PLACE_BITS, Shape
 from dedup.layers.layer import Documents, Keys
@@ -20,7 +24,7 @@ _KEY_BITS = 18
 _SPARE_BITS = 64 - PLACE_BITS - _KEY_BITS
 # The buckets of 100 million random fingerprints hold about 1,500.
 BUCKET_DEPTH = 2048
-_ONES = 0x0101010101010101
+# Bits are counted in bytes, 64 at once, for as many tokens as cannot overflow them.
 _STRETCH = 255 // weights.HEAVIEST
 
 
@@ -36,8 +40,8 @@ class SimHash:
 
     def signatures(self, tokens: Tokens) -> Array:
         signatures = np.empty((len(tokens.words), self.shape.signature_words), np.uint64)
-        token_weights, counters = weights.weigh(tokens, self.weights), np.empty((9, 8), np.uint64)
-        _simhash(tokens.hashes, token_weights, tokens.bounds, self.seed, counters, signatures)
+        scratch = np.empty(_STRETCH, np.uint64), np.empty(64, np.uint32)
+        _simhash(tokens.hashes, weights.weigh(tokens, self.weights), tokens.bounds, self.seed, *scratch, signatures)
         return signatures
 
     def postings(self, signatures: Array, places: Array, first: int) -> Array:
@@ -50,37 +54,48 @@ class SimHash:
         return Keys(self.postings(signatures, long.nonzero()[0], documents.first), None, signatures)
 
 
-@inline
-def _lane(value: u64, bit: int, weight: u64) -> u64:
-    return (value >> u64(bit) & u64(_ONES)) * weight
+@intrinsic
+def _tally(_: Any, counters: Any, values: Any, amounts: Any, count: Any) -> Any:
+    """Add each value's amount to the counter of every bit that is set in it. No sum may pass 255."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        counters, values, amounts = (
+            context.make_array(kind)(context, builder, array).data
+            for kind, array in zip(signature.args[:3], arguments[:3], strict=True)
+        )
+        flags, narrow, wide = (ir.VectorType(ir.IntType(bits), 64) for bits in (1, 8, 32))
+        sums = cgutils.alloca_once_value(builder, narrow(None))
+        with cgutils.for_range(builder, arguments[3]) as loop:
+            value, amount = (builder.load(builder.gep(data, [loop.index])) for data in (values, amounts))
+            added = builder.select(builder.bitcast(value, flags), broadcast(builder, amount, 64), narrow(None))
+            builder.store(builder.add(builder.load(sums), added), sums)
+        counters = builder.bitcast(counters, wide.as_pointer())
+        total = builder.add(builder.load(counters, align=4), builder.zext(builder.load(sums), wide))
+        builder.store(total, counters, align=4)
+
+    return types.void(counters, values, amounts, types.int64), build
 
 
 @kernel
-def _simhash(hashes: Array, token_weights: Array, bounds: Array, seed: int, counters: Array, signatures: Array) -> None:
-    lanes = counters[8]
-    for text in range(len(signatures)):
-        for word in range(signatures.shape[1]):
-            counters[:] = 0
-            total = u64(0)
-            # Each byte of a lane counts one bit, for as many tokens as cannot overflow it.
-            for start in range(bounds[text], bounds[text + 1], _STRETCH):
-                stretch, heavy = hashes[start : min(start + _STRETCH, bounds[text + 1])], token_weights[start:]
-                a = b = c = d = e = f = g = h = u64(0)
-                for i in range(len(stretch)):
-                    value, weight = seeded(stretch[i], 2 * seed + word), u64(heavy[i])
-                    a, b = a + _lane(value, 0, weight), b + _lane(value, 1, weight)
-                    c, d = c + _lane(value, 2, weight), d + _lane(value, 3, weight)
-                    e, f = e + _lane(value, 4, weight), f + _lane(value, 5, weight)
-                    g, h = g + _lane(value, 6, weight), h + _lane(value, 7, weight)
-                    total += weight
-                lanes[0], lanes[1], lanes[2], lanes[3], lanes[4], lanes[5], lanes[6], lanes[7] = a, b, c, d, e, f, g, h
-                for byte in range(8):
-                    for bit in range(8):
-                        counters[byte, bit] += lanes[bit] >> u64(8 * byte) & u64(255)
+def _simhash(
+    hashes: Array, token_weights: Array, bounds: Array, seed: int, values: Array, counters: Array, signatures: Array
+) -> None:
+    for word in range(signatures.shape[1]):
+        multiplier = seeded(u64(word + 1), seed) | u64(1)
+        for text in range(len(signatures)):
+            first, end = bounds[text], bounds[text + 1]
+            for bit in range(64):
+                counters[bit] = 0
+            total = 0
+            for start in range(first, end, _STRETCH):
+                count = min(_STRETCH, end - start)
+                for i in range(count):
+                    values[i] = fold(hashes[u64(start + i)], multiplier)
+                    total += token_weights[u64(start + i)]
+                _tally(counters, values, token_weights[start:], count)
             signature = u64(0)
-            for byte in range(8):
-                for bit in range(8):
-                    signature |= u64(u64(2) * counters[byte, bit] > total) << u64(8 * byte + bit)
+            for bit in range(64):
+                signature |= u64(counters[bit] > total >> 1) << u64(bit)
             signatures[text, word] = signature
 
 

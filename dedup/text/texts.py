@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pyarrow as pa
 
-from dedup.compiled import Array, address, kernel, load8
+from dedup.compiled import Array, copy, kernel
 
 # Small enough that a slice's tokens stay in the processor's cache, large enough to hide Python.
 SLICE_BYTES = 1 << 20
@@ -36,9 +36,9 @@ class Texts:
     @classmethod
     def from_strings(cls, strings: Sequence[str]) -> "Texts":
         encoded = [string.encode(errors="surrogatepass") for string in strings]
-        sizes = np.array([len(text) for text in encoded], np.int64)
-        data = np.frombuffer(b"".join(encoded), np.uint8)
-        return cls(sizes.cumsum() - sizes + address(data), sizes, data)
+        sizes, data = list(map(len, encoded)), pa.py_buffer(b"".join(encoded))
+        addresses = list(accumulate(sizes, initial=data.address))[:-1]
+        return cls(np.array(addresses, np.int64), np.array(sizes, np.int64), data)
 
     @classmethod
     def join(cls, parts: Sequence["Texts"]) -> "Texts":
@@ -50,6 +50,10 @@ class Texts:
     def __getitem__(self, which: slice | Array) -> "Texts":
         return Texts(self.addresses[which], self.sizes[which], self.owner)
 
+    def total_size(self) -> int:
+        # For a few texts, setting up numpy's reduction costs more than all the rest of tokenising.
+        return sum(self.sizes.tolist()) if len(self.sizes) < 32 else int(self.sizes.sum())
+
     def cut(self, starts: Array, ends: Array) -> "Texts":
         """A range of bytes from each text."""
         return Texts(self.addresses + starts, (ends - starts).astype(np.int64), self.owner)
@@ -57,17 +61,15 @@ class Texts:
     def to_arrow(self) -> pa.LargeStringArray:
         offsets = np.zeros(len(self) + 1, np.int64)
         self.sizes.cumsum(out=offsets[1:])
-        data = np.empty(offsets[-1], np.uint8)
-        _copy(self.addresses, offsets, data)
-        return pa.LargeStringArray.from_buffers(len(self), pa.py_buffer(offsets), pa.py_buffer(data))
+        data = pa.allocate_buffer(offsets[-1])  # Arrow's pool reuses memory that numpy would fault in anew
+        _copy(self.addresses, offsets, data.address)
+        return pa.LargeStringArray.from_buffers(len(self), pa.py_buffer(offsets), data)
 
 
 @kernel
-def _copy(addresses: Array, offsets: Array, data: Array) -> None:
+def _copy(addresses: Array, offsets: Array, data: int) -> None:
     for text in range(len(addresses)):
-        target, source = data[offsets[text] : offsets[text + 1]], addresses[text]
-        for i in range(len(target)):
-            target[i] = load8(source + i)
+        copy(data + offsets[text], addresses[text], offsets[text + 1] - offsets[text])
 
 
 def slices(sizes: Array) -> list[slice]:
