@@ -46,7 +46,7 @@ def _mentions(words: Words, text: Text, start: int, end: int, roles: int) -> int
 def _is_byline(words: Words, text: Text, start: int, end: int) -> bool:
     """By Ann Lee, but not: By Monday the river had fallen."""
     first = start + phrase_at(words, text, start, end, BYLINE)
-    if first == start or first == end:
+    if not start < first < end:
         return False
     if follows_colon(text, first):
         return True

@@ -69,9 +69,8 @@ def _blocks(old: Array, new: Array) -> Iterator[tuple[int, int, int]]:
 
 def _parts(old: Array, new: Array) -> Iterator[tuple[slice, slice]]:
     """Corresponding parts, in order: halved at a run that both texts have, or else in the middle."""
-    pending = [
-        (0, len(old), 0, len(new), _anchors(old, new) if len(old) * len(new) > _MOST_CELLS else np.empty((2, 0)))
-    ]
+    anchors = _anchors(old, new) if len(old) * len(new) > _MOST_CELLS else np.empty((2, 0))
+    pending = [(0, len(old), 0, len(new), anchors)]
     while pending:
         a, a_end, b, b_end, anchors = pending.pop()
         if (a_end - a) * (b_end - b) <= _MOST_CELLS:

@@ -4,8 +4,8 @@ import numpy as np
 
 from dedup.compiled import load8, step
 from dedup.text.normaliser import NUMBER, PAUSE, STOP, SYMBOL, UNSPACED
-from dedup.verify.lexicon import MINUS, NUMERAL, SCALE, UNIT, VALUE_SHIFT, Words, has_role, is_plain, next_slot
-from dedup.verify.text import Span, Text, grow, kind_of
+from dedup.verify.lexicon import LOOSE, MINUS, NUMERAL, SCALE, UNIT, VALUE_SHIFT, Words, has_role, is_plain, next_slot
+from dedup.verify.text import Span, Text, grow, kind_of, length
 
 # More digits than these, and a double could not tell two numbers apart.
 _MOST_DIGITS = 12
@@ -24,7 +24,7 @@ def _is_part(words: Words, text: Text, at: int) -> bool:
         return _is_number(words, text, at)
     first = at + 2 if at + 1 < text.size and kind_of(text, at + 1) == SYMBOL else at + 1
     joins = at > 0 and kind_of(text, at - 1) == NUMBER and text.ends[at - 1] == text.starts[at]
-    return _is_number(words, text, first) and not joins
+    return _is_number(words, text, first) and not joins and not text.kinds[at + 1] & (PAUSE | STOP)
 
 
 @step
@@ -126,11 +126,22 @@ def whole_figures(words: Words, lost: Span, gained: Span) -> tuple[Span, Span]:
 
 
 @step
+def _is_loose(words: Words, span: Span) -> bool:
+    """Whether the only number is a word that is as often a figure of speech: zero tolerance, 半导体."""
+    text, at = span.text, next_part(words, span.text, span.start, span.end)
+    if at == span.end or next_part(words, text, at + 1, span.end) < span.end:
+        return False
+    return has_role(words, text, at, LOOSE) and (kind_of(text, at) != UNSPACED or length(span) > 1)
+
+
+@step
 def changes_figure(words: Words, lost: Span, gained: Span) -> bool:
     """Whether the new side has a figure that the old one lacks, or has its figures in another order."""
     if _has_same_parts(words, lost, gained):
         return False
     lost, gained = whole_figures(words, lost, gained)
+    if next_part(words, lost.text, lost.start, lost.end) == lost.end and _is_loose(words, gained):
+        return False
     there, at = lost.start, gained.start
     while True:
         figure, at = next_figure(words, gained.text, at, gained.end)

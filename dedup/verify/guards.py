@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 from dedup.compiled import load8, step
-from dedup.text.normaliser import BRACKET, NUMBER, PAUSE, UNSPACED
+from dedup.text.normaliser import BRACKET, NUMBER, PAUSE
 from dedup.verify.align import COLUMNS, KEPT, LENGTH, NEW
 from dedup.verify.credits import is_credit, is_sign_off, without_credits
 from dedup.verify.evidence import FIGURE, NEGATED, NO_OBJECTION, OTHER_NAME, PASSAGE, REORDERED, REVERSED, REWORDED
 from dedup.verify.figures import changes_figure, whole_figures
 from dedup.verify.lexicon import NAME, OPPOSITE, UNIT, Words
 from dedup.verify.meanings import MOST_MEANINGS, changes_form, changes_negation, clash
-from dedup.verify.names import REMEMBERED, changes_name, changes_terms
+from dedup.verify.names import HISTORY, changes_name, changes_terms
 from dedup.verify.text import (
     LONGEST_SENTENCE,
     Pointer,
@@ -26,7 +26,7 @@ from dedup.verify.text import (
     starts_sentence,
 )
 
-NOTES = 2 * MOST_MEANINGS + 2 * REMEMBERED
+NOTES = HISTORY + 2 * MOST_MEANINGS
 # In half words: four words, or eight Han characters.
 _PASSAGE = 8
 # A keeper's span that is longer than the new one by more tokens than this was left out, not replaced.
@@ -86,16 +86,16 @@ def _is_splice(skipped: Span, gained: Span) -> bool:
         return False
     if end < start or (not length(gained) and sentence_edge(kept, start, 1) < end):
         return True
-    is_clause = (kept.kinds[start] | kept.kinds[end]) & (PAUSE | BRACKET) and end - start < LONGEST_SENTENCE
-    return not is_clause and half_words(kept, start, min(end, start + LONGEST_SENTENCE)) >= _PASSAGE + 2 * length(
-        gained
-    )
+    if end - start > LONGEST_SENTENCE:
+        return True
+    is_clause = (kept.kinds[start] | kept.kinds[end]) & (PAUSE | BRACKET)
+    return not is_clause and half_words(kept, start, end) >= _PASSAGE + 2 * length(gained)
 
 
 @step
-def _judge(words: Words, lost: Span, gained: Span, notes: Pointer, count: int) -> int:
-    """The objection to the change that has `count` others before it."""
-    new = gained.text
+def _judge(words: Words, lost: Span, gained: Span, notes: Pointer) -> int:
+    """The objection to one change."""
+    new, entries = gained.text, pointer(notes, HISTORY)
     if length(gained) > LONGEST_SENTENCE:
         return PASSAGE
     if _is_respaced(lost, gained) or (length(gained) and not length(lost) and is_sign_off(words, gained)):
@@ -110,11 +110,10 @@ def _judge(words: Words, lost: Span, gained: Span, notes: Pointer, count: int) -
         return NO_OBJECTION  # a text that breaks off contradicts nothing
     if changes_negation(words, lost, gained):
         return NEGATED
-    objection = clash(words, lost, gained, OPPOSITE | UNIT | NAME, notes)
+    objection = clash(words, lost, gained, OPPOSITE | UNIT | NAME, entries)
     if not objection and length(lost) + length(gained) == 1 and lost.end < lost.text.size and gained.end < new.size:
-        if kind_of(new, gained.end) == UNSPACED:
-            wider = grow(lost, gained, 0, 1)  # 美元 became 元
-            objection = clash(words, wider[0], wider[1], UNIT, notes)
+        wider = grow(lost, gained, 0, 1)  # 美元 became 元
+        objection = clash(words, wider[0], wider[1], UNIT, entries)
     if objection:
         return objection
     if changes_form(words, lost, gained):
@@ -123,7 +122,7 @@ def _judge(words: Words, lost: Span, gained: Span, notes: Pointer, count: int) -
         start, end = sentence_edge(new, gained.start, -1), sentence_edge(new, gained.end, 1)
         if not is_credit(words, new, start, end):
             return OTHER_NAME
-    return changes_terms(words, lost, gained, pointer(notes, 2 * MOST_MEANINGS), count)
+    return changes_terms(words, lost, gained, notes)
 
 
 @step
@@ -142,7 +141,7 @@ def guard(
 ) -> Objection:
     """The weightiest objection to dropping the new text. `notes` is room for NOTES values."""
     found = Objection(NO_OBJECTION, Span(kept, 0, 0), Span(new, 0, 0))
-    at = there = count = 0
+    at = there = notes[0] = 0
     for block in range(0, used, COLUMNS):
         skipped, added = Span(kept, there, blocks[block + KEPT] + 0), Span(new, at, blocks[block + NEW] + 0)
         at, there = added.end + blocks[block + LENGTH], skipped.end + blocks[block + LENGTH]
@@ -150,9 +149,7 @@ def guard(
             continue
         gained = without_credits(words, added)
         lost = _replaced(skipped, gained)
-        kind = NO_OBJECTION
-        if length(lost) or length(gained):
-            kind, count = _judge(words, lost, gained, notes, count), count + 1
+        kind = _judge(words, lost, gained, notes) if length(lost) or length(gained) else NO_OBJECTION
         if not kind and _is_splice(skipped, gained):
             kind = REORDERED if length(skipped) < 0 else REWORDED
         is_edge = block == 0 or block == used - COLUMNS

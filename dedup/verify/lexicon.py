@@ -16,13 +16,13 @@ from dedup.text.texts import Texts
 from dedup.text.tokeniser import tokenize
 from dedup.verify.text import Pointer, Text, pointer
 
-_LISTS = ("plain", "credits", "bylines", "notices", "tags", "markup", "surnames", "minus", "negations", "common")
-PLAIN, CREDIT, BYLINE, NOTICE, TAG, MARKUP, SURNAME, MINUS, NEGATION, COMMON = (1 << n for n in range(10))
-NUMERAL, SCALE, OPPOSITE, UNIT, NAME, PREFIXES = (1 << n for n in range(10, 16))
+_LISTS = "plain loose credits bylines notices tags markup surnames minus negations common"
+PLAIN, LOOSE, CREDIT, BYLINE, NOTICE, TAG, MARKUP, SURNAME, MINUS, NEGATION, COMMON = (1 << n for n in range(11))
+NUMERAL, SCALE, OPPOSITE, UNIT, NAME, PREFIXES = (1 << n for n in range(11, 17))
 # Marks a phrase that a longer one begins with, so that most look-ups stop after one token.
-_BEGINNING = 1 << 16
+_BEGINNING = 1 << 17
 # An entry is a role in its low bits and a value above them.
-VALUE_SHIFT = 17
+VALUE_SHIFT = 18
 # The value of an opposite, a unit or a name is its list's number, and below that its meaning's number.
 MEANING_BITS = 12
 # The most tokens that a phrase can begin before a change and still be seen.
@@ -45,7 +45,7 @@ def _listed() -> Iterator[tuple[str, int, int]]:
     for path in _FILES:
         words = tomllib.loads(path.read_text(encoding="utf-8"))
         yield words.get("opposite_prefixes", ""), PREFIXES, 0
-        yield from ((words.get(name, ""), 1 << n, 0) for n, name in enumerate(_LISTS))
+        yield from ((words.get(name, ""), 1 << n, 0) for n, name in enumerate(_LISTS.split()))
         for role, name in ((NUMERAL, "numerals"), (SCALE, "scales")):
             yield from ((spellings, role, int(2 * float(value))) for value, spellings in words.get(name, {}).items())
         for role, name in ((OPPOSITE, "opposites"), (UNIT, "units"), (NAME, "names")):

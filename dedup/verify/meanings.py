@@ -18,7 +18,7 @@ from dedup.verify.lexicon import (
     next_slot,
     phrase_at,
 )
-from dedup.verify.text import Pointer, Span, Text, find, kind_of, length
+from dedup.verify.text import Pointer, Span, Text, find, kind_of
 
 MOST_MEANINGS = 256
 _SHORTEST_STEM = 4
@@ -85,21 +85,31 @@ def _holds(entries: Pointer, start: int, end: int, entry: int) -> bool:
     return start < end
 
 
+@inline
+def _bears_on(span: Span, start: int, end: int) -> bool:
+    if start <= span.start < span.end <= end:
+        return True
+    # Han words have no edges. One character of a change, or a word that straddles its edge, is there by chance.
+    return span.start <= start and end <= span.end and (end - start > 1 or kind_of(span.text, start) != UNSPACED)
+
+
 @step
 def _collect(words: Words, span: Span, roles: int, entries: Pointer, first: int) -> int:
-    """List the entries of the phrases that overlap a span, each once, from `first` on. Returns where they end."""
+    """List the entries of the phrases in or around a span, each once, from `first` on. Returns where they end."""
     text, count = span.text, first
     for start in range(max(0, span.start - REACH), span.end):
         key = u64(0)
         for at in range(start, min(start + REACH + 1, text.size)):
             key = extend(key, text.hashes[at])
-            # A Han character is part of many words, so it only counts when nothing else changed.
-            if at < span.start or (at == start and kind_of(text, at) == UNSPACED and length(span) > 1):
+            if not _bears_on(span, start, at + 1):
                 continue
+            # Two words are rivals only if they take in the same characters around the change.
+            overhang = max(0, span.start - start) << 56 | max(0, at + 1 - span.end) << 48
             slot = next_slot(words, key, roles, -1)
             while slot >= 0:
-                if count - first < MOST_MEANINGS and not _holds(entries, first, count, words.entries[slot]):
-                    entries[count], count = words.entries[slot], count + 1
+                entry = words.entries[slot] | overhang
+                if count - first < MOST_MEANINGS and not _holds(entries, first, count, entry):
+                    entries[count], count = entry, count + 1
                 slot = next_slot(words, key, roles, slot)
     return count
 

@@ -15,10 +15,12 @@ from dedup.verify.text import (
     is_capitalised,
     kind_of,
     length,
+    pointer,
     starts_sentence,
 )
 
-REMEMBERED = 32
+_REMEMBERED = 32
+HISTORY = 1 + 2 * _REMEMBERED
 # How far a text is searched for a word, which keeps the search linear.
 _NEIGHBOURHOOD = 1000
 _EVERYDAY = COMMON | NEGATION | NUMERAL | SCALE | UNIT
@@ -80,8 +82,8 @@ def _is_everyday(words: Words, span: Span) -> bool:
 
 
 @step
-def changes_terms(words: Words, lost: Span, gained: Span, earlier: Pointer, count: int) -> int:
-    """The objection to a change in the light of the `count` before it, the latest of which `earlier` holds.
+def changes_terms(words: Words, lost: Span, gained: Span, history: Pointer) -> int:
+    """The objection to a change in the light of those before it. `history` counts them, then lists the latest.
 
     This needs no word list and no capitals, so it sees names in any script.
     """
@@ -90,11 +92,14 @@ def changes_terms(words: Words, lost: Span, gained: Span, earlier: Pointer, coun
     size = max(half_words(lost.text, lost.start, lost.end), half_words(gained.text, gained.start, gained.end))
     # Two words may change places, but of three the outer ones change roles: cats chase dogs.
     swapped, repeated = old == new and length(gained) > 2, False
-    for n in range(min(count, REMEMBERED)):
-        swapped |= earlier[2 * n] == new and earlier[2 * n + 1] == old and (is_replacement or size > 2)
-        repeated |= earlier[2 * n] == old and earlier[2 * n + 1] == new and is_replacement
-    earlier[2 * (count % REMEMBERED)], earlier[2 * (count % REMEMBERED) + 1] = old, new
-    if not (swapped or repeated) or (_is_everyday(words, lost) and _is_everyday(words, gained)):
+    count = history[0]
+    for age in range(1, min(count, _REMEMBERED) + 1):
+        earlier = pointer(history, 1 + 2 * ((count - age) % _REMEMBERED))
+        swapped |= earlier[0] == new and earlier[1] == old and age <= 2 and (is_replacement or size > 2)
+        repeated |= earlier[0] == old and earlier[1] == new and is_replacement
+    latest = pointer(history, 1 + 2 * (count % _REMEMBERED))
+    history[0], latest[0], latest[1] = count + 1, old, new
+    if not (swapped or repeated) or _is_everyday(words, gained if length(gained) else lost):
         return NO_OBJECTION
     if swapped:
         return REORDERED

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 from numba.core import types
 from numba.extending import intrinsic
 
-from dedup.compiled import inline, load8, step
+from dedup.compiled import Array, inline, load8, step
 from dedup.text.normaliser import CAPITAL, KIND, LINE, SPACE, STOP, UNSPACED, WORD
+from dedup.text.tokeniser import Tokens
 
 Pointer = Any
 
@@ -42,6 +43,18 @@ class Span(NamedTuple):
     text: Text
     start: int
     end: int
+
+
+def columns(tokens: Tokens) -> tuple[Array, ...]:
+    return tokens.hashes, tokens.kinds, tokens.starts, tokens.ends, tokens.bounds
+
+
+@inline
+def text_of(tokens: tuple[Array, ...], number: int, address: int) -> Text:
+    """One of the texts in the result of `columns`."""
+    hashes, kinds, starts, ends, bounds = tokens
+    every = Text(pointer(hashes, 0), pointer(kinds, 0), pointer(starts, 0), pointer(ends, 0), address, 0)
+    return shifted(every, bounds[number], bounds[number + 1] - bounds[number])
 
 
 @step
@@ -92,7 +105,9 @@ def starts_sentence(text: Text, at: int) -> bool:
     flags = text.kinds[at]
     if flags & STOP:
         spaced = flags & SPACE or flags & KIND == UNSPACED or kind_of(text, at - 1) == UNSPACED
-        return bool(spaced) and not follows_colon(text, at)
+        # Text taken from web pages often lacks the space.
+        runs_on = flags & CAPITAL and text.ends[at - 1] - text.starts[at - 1] > 1
+        return bool(spaced or runs_on) and not follows_colon(text, at)
     # A line that goes on in lower case was only wrapped.
     return bool(flags & LINE) and flags & (KIND | CAPITAL) != WORD
 

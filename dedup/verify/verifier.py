@@ -13,7 +13,7 @@ from dedup.verify.coverage import ROOM, coverage, index_runs
 from dedup.verify.evidence import DUPLICATE, EVIDENCE, RELATED
 from dedup.verify.guards import NOTES, guard
 from dedup.verify.lexicon import lexicon, open_words
-from dedup.verify.text import Span, Text, pointer, shifted
+from dedup.verify.text import Span, columns, pointer, text_of
 from dedup.verify.tidy import without_markup, without_tags
 
 # The rows of a line-up, which lists each new text once and then its keepers. A new text's PAIR is -1.
@@ -27,11 +27,7 @@ def compare(new: Texts, kept: Texts, config: Config) -> Array:
     tokens = tokenize(Texts(line_up[_ADDRESS, :count], line_up[_SIZE, :count], None))
     rules = config.verify
     _compare(
-        tokens.hashes,
-        tokens.kinds,
-        tokens.starts,
-        tokens.ends,
-        tokens.bounds,
+        columns(tokens),
         tokens.words,
         line_up,
         lexicon(),
@@ -66,11 +62,7 @@ def _bytes(span: Span) -> tuple[Any, Any]:
 
 @kernel
 def _compare(
-    hashes: Array,
-    kinds: Array,
-    starts: Array,
-    ends: Array,
-    bounds: Array,
+    tokens: tuple[Array, ...],
     lengths: Array,
     line_up: Array,
     table: Array,
@@ -84,10 +76,7 @@ def _compare(
     (min_coverage, related, related_short), (short_words, excerpt_words) = thresholds, limits
     words, is_short, may_excerpt = open_words(table), False, False
     for n in range(len(lengths)):
-        batch = Text(
-            pointer(hashes, 0), pointer(kinds, 0), pointer(starts, 0), pointer(ends, 0), line_up[_ADDRESS, n], 0
-        )
-        text = shifted(batch, bounds[n], bounds[n + 1] - bounds[n])
+        text = text_of(tokens, n, line_up[_ADDRESS, n])
         # A question may well be about a tag.
         text = without_tags(words, without_markup(words, text) if lengths[n] >= short_words else text)
         if line_up[_PAIR, n] < 0:
