@@ -47,3 +47,16 @@ def mapped(path: Path) -> pa.Buffer:
     # Unlike the standard mmap, this holds no file descriptor, and a store has thousands of files.
     with pa.memory_map(str(path)) as file:
         return file.read_buffer()
+
+
+def to_arrow(values: np.ndarray[Any, Any], valid: np.ndarray[Any, Any] | None = None) -> pa.Array:
+    """Numbers as an Arrow array. `pa.array` would import pandas, which takes longer than a small job."""
+    mask = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    data = np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)
+    buffers = [mask, pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def from_arrow(values: pa.Array, dtype: Any) -> np.ndarray[Any, Any]:
+    """The numbers of an Arrow array, without copying. Where it has a null they mean nothing."""
+    return np.frombuffer(values.buffers()[1] or b"", dtype, values.offset + len(values))[values.offset :]

@@ -25,7 +25,9 @@ class Section(BaseModel):
 
 class Hash(Section):
     seed: int = _setting(0, "Seed of every fingerprint", ge=0, lt=2**32)
-    weights: str = _setting("", "Document frequencies for TF-IDF, as `dedup config fit` writes them", pattern="^([0-9a-f]{8})*$")
+    weights: str = _setting(
+        "", "Document frequencies for TF-IDF, as `dedup config fit` writes them", pattern="^([0-9a-f]{8})*$"
+    )
 
 
 class Exact(Section):
@@ -107,6 +109,11 @@ class Semantic(Section):
     drop_threshold: float = _setting(0.95, "Cosine from which a match is dropped, if the action is drop", gt=0, le=1)
 
 
+class Store(Section):
+    texts: bool = _setting(True, "Keep the texts; false keeps fingerprints only. Chosen when the store is made")
+    shards: int = _setting(1, "Parts of the index that can be searched side by side", ge=1, le=64)
+
+
 class Config(Section):
     hash: Hash = Field(default_factory=Hash)
     exact: Exact = Field(default_factory=Exact)
@@ -118,13 +125,25 @@ class Config(Section):
     verify: Verify = Field(default_factory=Verify)
     monitor: Monitor = Field(default_factory=Monitor)
     semantic: Semantic = Field(default_factory=Semantic)
+    store: Store = Field(default_factory=Store)
+
+    @model_validator(mode="after")
+    def _has_a_layer(self) -> "Config":
+        with_texts = self.store.texts and (self.minhash.enabled or self.chunks.enabled)
+        if not (self.exact.enabled or self.simhash.enabled or with_texts):
+            raise ValueError("Every layer is off, so nothing could match. Leave one on, such as exact.enabled")
+        return self
 
     def flat(self) -> dict[str, Any]:
-        return {f"{name}.{key}": value for name, section in self.model_dump().items() for key, value in section.items()}
+        return _flattened(self.model_dump())
+
+    def descriptions(self) -> dict[str, str]:
+        fields = ((name, type(section).model_fields) for name, section in self)
+        return {f"{name}.{key}": field.description or "" for name, own in fields for key, field in own.items()}
 
     def changed(self, settings: Mapping[str, Any] | None) -> "Config":
         """A copy with other values, which may be given as text. The key `preset` names a set of them."""
-        settings = dict(settings or {})
+        settings = _flattened(settings or {})
         preset = settings.pop("preset", None)
         if preset is not None and preset not in PRESETS:
             raise DedupError(f"There is no preset {preset!r}. Use one of {', '.join(PRESETS)}.")
@@ -141,12 +160,18 @@ class Config(Section):
             fault = error.errors()[0]
             if fault["type"] == "value_error":
                 raise DedupError(f"{fault['ctx']['error']}.") from None
-            raise DedupError(f"{'.'.join(map(str, fault['loc']))} cannot be {fault['input']!r}. {fault['msg']}.") from None
+            raise DedupError(
+                f"{'.'.join(map(str, fault['loc']))} cannot be {fault['input']!r}. {fault['msg']}."
+            ) from None
 
     def diff(self, other: "Config") -> dict[str, tuple[Any, Any]]:
         """The settings that differ, each with its value here and there."""
         theirs = other.flat()
         return {name: (value, theirs[name]) for name, value in self.flat().items() if value != theirs[name]}
+
+    def judges_like(self, other: "Config") -> bool:
+        """Whether the two give every document the same verdict."""
+        return all(name.startswith(("monitor.", "bloom.", "store.shards")) for name in self.diff(other))
 
     def indexes_like(self, other: "Config") -> bool:
         """Whether an index made under one configuration serves the other."""
@@ -156,6 +181,13 @@ class Config(Section):
             return c.hash, c.exact, simhash, c.minhash, c.short, c.chunks, c.bloom, c.verify.min_excerpt_words
 
         return recipe(self) == recipe(other)
+
+
+def _flattened(settings: Mapping[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for name, value in settings.items():
+        flat |= {f"{name}.{key}": own for key, own in value.items()} if isinstance(value, Mapping) else {name: value}
+    return flat
 
 
 _SEE = "`dedup config show` lists them."

@@ -12,6 +12,13 @@ from dedup.errors import DedupError
 T = TypeVar("T")
 R = TypeVar("R")
 
+Progress = Callable[[float], object]
+"""Is told the share of a long job that is done."""
+
+
+def no_progress(done: float) -> None:
+    pass
+
 
 @functools.cache
 def threads() -> int:
@@ -32,9 +39,10 @@ def _pool() -> ThreadPoolExecutor:
 os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def each(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def each(function: Callable[[T], R], items: Sequence[T], worthwhile: bool = True) -> list[R]:
     """`function` of every item, in order. It must not call `each` itself."""
-    return list(_pool().map(function, items) if len(items) > 1 and threads() > 1 else map(function, items))
+    spread = worthwhile and len(items) > 1 and threads() > 1
+    return list(_pool().map(function, items) if spread else map(function, items))
 
 
 def ahead(items: Iterable[T], depth: int = 2) -> Iterator[T]:

@@ -12,7 +12,7 @@ MOST_HITS = 8
 
 # The columns of a lead: a key of one document that an earlier document has too. FLOOR and CEILING
 # bound the batch's earlier postings of the key, and HITS_FROM and HITS_TO its hits in the store.
-DOCUMENT, LAYER, FLOOR, CEILING, HITS_FROM, HITS_TO = range(6)
+DOCUMENT, TABLE, FLOOR, CEILING, HITS_FROM, HITS_TO = range(6)
 # The columns of a hit: the keeper's number, and how many live postings were read before it.
 KEEPER, DEPTH = range(2)
 
@@ -44,7 +44,7 @@ def _search(
     probes: Array,
     postings: Array,
     signatures: int,
-    layer: int,
+    table: int,
     spare_bits: int,
     is_cuckoo: bool,
     depth: int,
@@ -84,7 +84,7 @@ def _search(
         ceiling = max(floor, ceiling)
         while ceiling < len(postings) and postings[ceiling] < probe & ~spare:
             ceiling += 1
-        met = hit > first_hit
+        met = hit > first_hit or ceiling - floor > depth
         for earlier in range(ceiling - 1, floor - 1, -1):
             if met:
                 break
@@ -92,16 +92,16 @@ def _search(
             met = is_near(words, max_distance, signatures, place, signatures, other)
         if met:
             lead = leads[led]
-            lead[DOCUMENT], lead[LAYER], lead[FLOOR], lead[CEILING] = place, layer, floor, ceiling
+            lead[DOCUMENT], lead[TABLE], lead[FLOOR], lead[CEILING] = place, table, floor, ceiling
             lead[HITS_FROM], lead[HITS_TO] = first_hit, hit
             led += 1
     return led, hit
 
 
 def search(
-    layout: Array, until: Array, base: int, probes: Array, postings: Array, signatures: Array, layer: int, shape: Shape
+    layout: Array, until: Array, base: int, probes: Array, postings: Array, signatures: Array, table: int, shape: Shape
 ) -> Found:
     """The leads of some sorted probes of a batch whose first document has the number `base`."""
-    leads, hits = np.empty((len(probes), 6), np.int64), np.empty((len(probes) * MOST_HITS, 2), np.int64)
-    led, hit = _search(layout, until, base, probes, postings, address(signatures), layer, *shape, leads, hits)
+    leads, hits = np.empty((len(probes), 6), np.int32), np.empty((len(probes) * MOST_HITS, 2), np.uint32)
+    led, hit = _search(layout, until, base, probes, postings, address(signatures), table, *shape, leads, hits)
     return Found(leads[:led].copy(), hits[:hit].copy())

@@ -1,4 +1,4 @@
-"""A segment is the index of a run of consecutive document numbers: one immutable table for each layer."""
+"""A segment is the index of a run of consecutive document numbers: immutable tables, and the layers' signatures."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +11,9 @@ from dedup.config import Bloom
 from dedup.index import table
 from dedup.index.table import Shape
 
+Sieve = Callable[[Array, Shape], Array]
+"""Says which of some postings to keep."""
+
 
 @dataclass(frozen=True)
 class Segment:
@@ -18,36 +21,31 @@ class Segment:
     count: int
     arrays: Arrays
 
-    @property
-    def size(self) -> int:
-        return sum(array.nbytes for array in self.arrays.values())
-
-    def signatures(self, name: str) -> Array:
-        return self.arrays[f"{name}.signatures"].reshape(self.count, -1)
-
 
 def layout(segments: Sequence[Segment], name: str) -> Array:
     return np.array([table.describe(s.arrays, name, s.first) for s in segments], np.int64).reshape(-1, 7)
 
 
 def _table(name: str, runs: Iterator[Array], total: int, shape: Shape, gate: Bloom) -> Pieces:
-    return ((f"{name}.{part}", array) for part, array in table.build(runs, total, shape, gate.capacity, gate.error_rate))
+    parts = table.build(runs, total, shape, gate.capacity, gate.error_rate)
+    return ((f"{name}.{part}", array) for part, array in parts)
 
 
-def build(tables: Mapping[str, tuple[Array, Array]], shapes: Mapping[str, Shape], gate: Bloom) -> Pieces:
-    """The arrays of a segment, from each table's sorted postings and its signatures."""
-    for name, (postings, signatures) in tables.items():
-        yield from _table(name, iter([postings]), len(postings), shapes[name], gate)
-        yield f"{name}.signatures", signatures.reshape(-1)
-
-
-def merge(segments: Sequence[Segment], shapes: Mapping[str, Shape], gate: Bloom) -> Pieces:
-    """The arrays of one segment that replaces these neighbours."""
-    offsets = [segment.first - segments[0].first for segment in segments]
+def build(postings: Mapping[str, Array], shapes: Mapping[str, Shape], gate: Bloom) -> Pieces:
+    """The arrays of the tables in `shapes`, from their sorted postings."""
     for name, shape in shapes.items():
-        postings = [segment.arrays[f"{name}.postings"] for segment in segments]
-        yield from _table(name, table.merged(postings, offsets, shape), sum(map(len, postings)), shape, gate)
-        yield from ((f"{name}.signatures", segment.arrays[f"{name}.signatures"]) for segment in segments)
+        yield from _table(name, iter([postings[name]]), len(postings[name]), shape, gate)
+
+
+def merge(
+    name: str, tables: Sequence[Array], offsets: Sequence[int], shape: Shape, gate: Bloom, keep: Sieve | None
+) -> Pieces:
+    """The arrays of one table that replaces several, whose places begin at these offsets."""
+    runs, total = table.merged(tables, offsets, shape), sum(map(len, tables))
+    if keep:
+        runs = (run[keep(run, shape)] for run in runs)
+        total = sum(int(keep(run, shape).sum()) for run in table.merged(tables, offsets, shape))
+    return _table(name, runs, total, shape, gate)
 
 
 def due(sizes: Sequence[int], fits: Callable[[int], bool], factor: int = 3) -> int:
@@ -60,7 +58,7 @@ def due(sizes: Sequence[int], fits: Callable[[int], bool], factor: int = 3) -> i
     for n, size in enumerate(reversed(sizes), 1):
         if n > 1 and not fits(n):
             break
-        if newer >= factor * size:
+        if n > 1 and newer >= factor * size:
             count = n
         newer += size
     return count

@@ -62,7 +62,9 @@ def _count(directory: Array, postings: Array, mask: u64) -> None:
         directory[_slot(posting & mask, len(directory) - 1) + 1] += 1
 
 
-def build(runs: Iterable[Array], total: int, shape: Shape, capacity: int, error_rate: float) -> Iterator[tuple[str, Array]]:
+def build(
+    runs: Iterable[Array], total: int, shape: Shape, capacity: int, error_rate: float
+) -> Iterator[tuple[str, Array]]:
     """The arrays of a table, from consecutive sorted runs of at most `total` postings."""
     keys, mask = min(total, 1 << 64 - PLACE_BITS - shape.spare_bits), key_mask(shape)
     directory = np.zeros(max(1, min(keys, total // _POSTINGS_PER_SLOT)) + 1, np.uint32)
@@ -87,12 +89,11 @@ def merged(tables: Sequence[Array], offsets: Sequence[int], shape: Shape) -> Ite
 
 
 def describe(arrays: Arrays, name: str, first: int) -> list[int]:
-    """A table's row in a layout."""
-    postings, directory, gate, signatures = (arrays[f"{name}.{part}"] for part in _PARTS)
-    return [first, address(postings), address(directory), len(directory) - 1, address(gate), len(gate), address(signatures)]
-
-
-_PARTS = ("postings", "directory", "gate", "signatures")
+    """A table's row in a layout. The tables of a layer, one a shard, share its signatures."""
+    postings, directory, gate = (arrays[f"{name}.{part}"] for part in ("postings", "directory", "gate"))
+    signatures = arrays.get(f"{name.partition('.')[0]}.signatures", postings)
+    where = address(postings), address(directory), len(directory) - 1, address(gate), len(gate), address(signatures)
+    return [first, *where]
 
 
 @inline
@@ -116,23 +117,24 @@ def newest(layout: Array, segment: int, key: u64, mask: u64) -> tuple[int, int]:
 
 
 @kernel
-def _find(layout: Array, keys: Array, found: Array) -> int:
+def _find(layout: Array, keys: Array, below: Array, most: int, found: Array) -> int:
     n, mask = 0, ~u64(PLACE)
     for asked in range(len(keys)):
-        key = keys[asked] & mask
+        key, enough = keys[asked] & mask, n + most
         for segment in range(len(layout) - 1, -1, -1):
-            if admits(layout, segment, key, False):
+            if n < enough and admits(layout, segment, key, False):
                 at, floor = newest(layout, segment, key, mask)
-                while at >= floor and load64(at) & mask == key:
+                while at >= floor and load64(at) & mask == key and n < enough:
+                    number = layout[segment, FIRST] + (load32(at) & PLACE)
                     if n < len(found):
-                        found[n, 0], found[n, 1] = asked, layout[segment, FIRST] + (load32(at) & PLACE)
-                    n, at = n + 1, at - 8
+                        found[n, 0], found[n, 1] = asked, number
+                    n, at = n + (number < below[asked]), at - 8
     return n
 
 
-def find(layout: Array, keys: Array) -> tuple[Array, Array]:
-    """Every posting of the keys in tables of the plain shape: which key, and the document's number, newest first."""
+def find(layout: Array, keys: Array, below: Array, most: int = 1 << 32) -> tuple[Array, Array]:
+    """The newest postings of each key that are below a number, in tables of the plain shape: which key, and what number."""
     found, keys = np.empty((len(keys), 2), np.int64), np.array(keys, np.uint64)
-    while (n := _find(layout, keys, found)) > len(found):
+    while (n := _find(layout, keys, below, most, found)) > len(found):
         found = np.empty((n, 2), np.int64)
     return found[:n, 0], found[:n, 1]

@@ -1,0 +1,58 @@
+"""Which keepers a document is compared with. Each key that it shares votes, and rare keys count for more."""
+
+import numpy as np
+
+from dedup.compiled import Array, inline, step
+from dedup.index.search import MOST_HITS
+from dedup.verdict import CHUNKS, SIMHASH
+
+MOST_CANDIDATES = 4
+# Divisible by any number of hits, so that sums do not depend on the order of the keys.
+_VOTE = 840
+_KEY_SUPPORT = 4
+
+# The columns of a ballot, a hash table of keepers. Its ORDER column lists the slots in use.
+KEEPER, VOTES, SUPPORT, LAYER, ORDER = range(5)
+
+
+def empty_ballot(most_leads: int) -> Array:
+    return np.zeros((2 << (most_leads * MOST_HITS).bit_length(), 5), np.int64)
+
+
+@inline
+def vote(ballot: Array, used: int, keepers: Array, found: int, layer: int) -> int:
+    """Count one key, which `found` keepers have. Returns how many slots are in use."""
+    for keeper in keepers[:found]:
+        slot = keeper * 0x9E3779B1 >> 12 & len(ballot) - 1
+        while ballot[slot, KEEPER] and ballot[slot, KEEPER] != keeper:
+            slot = slot + 1 & len(ballot) - 1
+        entry = ballot[slot]
+        if not entry[KEEPER]:
+            entry[KEEPER], entry[VOTES], entry[SUPPORT], entry[LAYER] = keeper, 0, 0, layer
+            ballot[used, ORDER], used = slot, used + 1
+        entry[VOTES] += _VOTE // found * (2 if layer == SIMHASH else 1)
+        # A key with a full list of hits is probably boilerplate.
+        entry[SUPPORT] += 1 if found == MOST_HITS else _KEY_SUPPORT
+        entry[LAYER] = min(entry[LAYER], layer)
+    return used
+
+
+@step
+def elect(ballot: Array, used: int, keys_needed: int, keepers: Array, layers: Array) -> int:
+    """Write the best few keepers and the layers that proposed them, return their count, and clear the ballot."""
+    count = most = 0
+    while count < MOST_CANDIDATES:
+        best, votes, keeper = -1, 0, 0
+        for slot in ballot[:used, ORDER]:
+            entry = ballot[slot]
+            eligible = entry[LAYER] != CHUNKS or entry[SUPPORT] >= _KEY_SUPPORT * keys_needed
+            if eligible and (entry[VOTES] > votes or (entry[VOTES] == votes and entry[KEEPER] < keeper)):
+                best, votes, keeper = slot, entry[VOTES], entry[KEEPER]
+        most = max(most, votes)
+        if best < 0 or 2 * votes < most:
+            break
+        keepers[count], layers[count], ballot[best, VOTES] = keeper, ballot[best, LAYER], 0
+        count += 1
+    for slot in ballot[:used, ORDER]:
+        ballot[slot, KEEPER] = 0
+    return count

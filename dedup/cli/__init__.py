@@ -1,0 +1,53 @@
+"""The `dedup` command. It mirrors the library, verb for verb.
+
+Commands import the library inside their bodies, so that `--help` and `stats` never load the engine.
+"""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from dedup.cli import apps, config, documents, online, review, upkeep
+from dedup.cli.terminal import Messages, say
+from dedup.errors import DedupError
+
+app = typer.Typer(
+    help="De-duplicate Chinese and English text, without dropping what is different.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for group in documents, review, online, upkeep, apps:
+    app.add_typer(group.app)
+app.add_typer(config.app, name="config")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("layered-dedup"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    log = logging.getLogger("dedup")
+    log.addHandler(Messages())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="dedup")
+    except DedupError as error:
+        say(f"Error: {error}")
+        sys.exit(2)

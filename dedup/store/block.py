@@ -1,0 +1,117 @@
+"""A block is a file of consecutive log entries: their records, and the ids, texts and other columns they brought."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from dedup.arrays import Arrays, Pieces
+from dedup.compiled import Array, address
+from dedup.store.files import Mapped
+from dedup.store.record import RECORD
+from dedup.text.texts import Texts
+
+_COLD = pa.Codec("zstd", 7)
+
+
+class Block:
+    def __init__(self, mapped: Mapped) -> None:
+        self.mapped, self.file, self.arrays = mapped, *mapped[:2]
+        self.first, self.count, self.cold = self.file.first, self.file.count, "texts.zstd" in self.arrays
+        where = [address(self.arrays[name]) for name in ("records", "ids.offsets", "ids.data", "texts.offsets")]
+        self.layout = [self.first, *where, 0 if self.cold else address(self.arrays["texts.data"])]
+
+    @property
+    def records(self) -> Array:
+        return self.arrays["records"].view(RECORD)
+
+    @property
+    def ids(self) -> pa.LargeStringArray:
+        return self._strings("ids", self.arrays["ids.data"])
+
+    @property
+    def texts(self) -> pa.LargeStringArray:
+        return self._strings("texts", _thawed(self) if self.cold else self.arrays["texts.data"])
+
+    @functools.cached_property
+    def schema(self) -> pa.Schema:
+        return pa.ipc.open_stream(pa.py_buffer(self.arrays["rows"])).schema
+
+    @property
+    def rows(self) -> pa.Table:
+        """The user's other columns. A block whose entries brought none has no rows."""
+        return pa.ipc.open_stream(pa.py_buffer(self.arrays["rows"])).read_all()
+
+    def _strings(self, name: str, data: Array) -> pa.LargeStringArray:
+        offsets = self.arrays[f"{name}.offsets"]
+        return pa.LargeStringArray.from_buffers(self.count, pa.py_buffer(offsets), pa.py_buffer(data))
+
+
+@functools.lru_cache(8)
+def _thawed(block: Block) -> Array:
+    return np.frombuffer(_COLD.decompress(block.arrays["texts.zstd"], int(block.arrays["texts.offsets"][-1])), np.uint8)
+
+
+def encoded(
+    records: Array,
+    ids: pa.LargeStringArray,
+    texts: Texts,
+    rows: pa.Table,
+    signatures: Arrays,
+    cold: bool = False,
+) -> Pieces:
+    """The arrays of a block. Only a store without texts keeps `signatures` here, to build its index from."""
+    yield "records", records.view(np.uint8)
+    yield from zip(("ids.offsets", "ids.data"), _packed(Texts.of(ids)), strict=True)
+    offsets, data = _packed(texts)
+    yield "texts.offsets", offsets
+    yield ("texts.zstd", np.frombuffer(_COLD.compress(data), np.uint8)) if cold else ("texts.data", data)
+    sink = pa.BufferOutputStream()
+    options = pa.ipc.IpcWriteOptions(compression=_COLD if cold else None)
+    with pa.ipc.new_stream(sink, rows.schema, options=options) as writer:
+        writer.write_table(rows)
+    yield "rows", np.frombuffer(sink.getvalue(), np.uint8)
+    yield from ((f"signatures.{layer}", array) for layer, array in signatures.items())
+
+
+def _packed(texts: Texts) -> tuple[Array, Array]:
+    """Offsets and bytes. Texts that lie end to end already, as a batch's do, are not copied."""
+    offsets = np.concatenate([[0], texts.sizes.cumsum()])
+    if offsets[-1] and np.array_equal(texts.addresses - texts.addresses[0], offsets[:-1]):
+        data = pa.foreign_buffer(int(texts.addresses[0]), int(offsets[-1]), texts)
+    else:
+        data = texts.to_arrow().buffers()[2]
+    return offsets, np.frombuffer(data or b"", np.uint8)
+
+
+def signatures_of(block: Block) -> Arrays:
+    found = ((name.split("."), array) for name, array in block.arrays.items())
+    return {name[1]: array.reshape(block.count, -1) for name, array in found if name[0] == "signatures"}
+
+
+def can_join(blocks: Sequence[Block]) -> bool:
+    """Whether no two of them give one column two types."""
+    types: dict[str, pa.DataType] = {}
+    fields = (field for block in blocks for field in block.schema if field.type != pa.null())
+    return all(types.setdefault(field.name, field.type) == field.type for field in fields)
+
+
+def joined(blocks: Sequence[Block], cold: bool = False) -> Pieces:
+    """The arrays of one block that replaces these neighbours."""
+    schema = pa.unify_schemas([block.schema for block in blocks])
+
+    def filled(block: Block) -> pa.Table:
+        rows = block.rows
+        own = {name: rows[name] for name in rows.column_names if rows[name].type != pa.null()}
+        return pa.Table.from_arrays([own.get(f.name, pa.nulls(block.count, f.type)) for f in schema], schema=schema)
+
+    signatures = [signatures_of(block) for block in blocks]
+    return encoded(
+        np.concatenate([block.records for block in blocks]),
+        pa.concat_arrays([block.ids for block in blocks]),
+        Texts.join([Texts.of(block.texts) for block in blocks]),
+        pa.concat_tables(map(filled, blocks)).combine_chunks(),
+        {layer: np.concatenate([each[layer] for each in signatures]) for layer in signatures[0]},
+        cold,
+    )

@@ -1,0 +1,125 @@
+"""The DuckDB catalog. DuckDB locks other processes out, so every connection is short and waits its turn."""
+
+import secrets
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from dedup.errors import DedupError
+from dedup.store.lock import queued
+
+FORMAT = 1
+NAME = "catalog.duckdb"
+_PATIENCE_SECONDS = 10
+
+Connection = duckdb.DuckDBPyConnection
+
+
+def rows(connection: Connection, sql: str, parameters: Any = None) -> list[dict[str, Any]]:
+    result = connection.execute(sql, parameters)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def value(connection: Connection, sql: str, parameters: Any = None) -> Any:
+    """The first column of the first row, or None."""
+    return (connection.execute(sql, parameters).fetchone() or (None,))[0]
+
+
+class Catalog:
+    def __init__(self, root: Path) -> None:
+        self.root, self.path = root, root / NAME
+        self._generation = str(root / "generation")
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """Writers wait for it, so only query inside, and never open a second connection."""
+        with self.lock(shared=True), self.connect(self.path, read_only=True) as connection:
+            self._check_format(connection)
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction, committed unless the block raises."""
+        with self.lock(shared=False), self.connect(self.path) as connection:
+            self._check_format(connection)
+            connection.begin()
+            yield connection
+            connection.commit()
+
+    def query(self, sql: str, parameters: Any = None) -> list[dict[str, Any]]:
+        with self.read() as connection:
+            return rows(connection, sql, parameters)
+
+    def lock(self, shared: bool) -> Any:
+        return queued(self.root / "catalog.lock", shared)
+
+    def create(self, fill: Callable[[Connection], object]) -> None:
+        draft = self.path.with_suffix(".new")
+        for leftover in self.root.glob(f"{draft.name}*"):
+            leftover.unlink()
+        with self.connect(draft) as connection:
+            connection.execute(Path(__file__).with_name("schema.sql").read_text(encoding="utf-8"))
+            fill(connection)
+        self.next_generation()
+        draft.replace(self.path)
+
+    def generation(self) -> bytes:
+        """Changes before each commit that changes the files, so that readers know when theirs are out of date."""
+        try:
+            with open(self._generation, "rb", buffering=0) as file:  # noqa: PTH123 (quicker, and every check calls it)
+                return file.read(16)
+        except FileNotFoundError:
+            return b""
+
+    def next_generation(self) -> bytes:
+        generation = secrets.token_hex(8).encode()
+        Path(self._generation).touch()
+        with Path(self._generation).open("r+b") as file:  # in place, which needs no free space
+            file.write(generation)
+        return generation
+
+    @contextmanager
+    def connect(self, path: Path, read_only: bool = False) -> Iterator[Connection]:
+        """A bare connection, for a caller that holds the lock."""
+        settings: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "python_enable_replacements": False,
+            "memory_limit": "768MB",
+            "temp_directory": str(Path(tempfile.gettempdir(), f"layered-dedup-{_PROCESS}")),
+        }
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            try:
+                connection = duckdb.connect(path, read_only, settings)
+                break
+            except (duckdb.IOException, duckdb.ConnectionException, duckdb.SerializationException) as error:
+                if "lock" not in str(error).split() and not isinstance(error, duckdb.ConnectionException):
+                    raise DedupError(f"Cannot open {path}: {error}. If it is damaged, restore a backup.") from error
+                if time.monotonic() > deadline:
+                    raise DedupError(f"Another program has {path} open. Close it and try again.") from error
+                time.sleep(0.1)
+        try:
+            with connection:
+                connection.execute("SET enable_progress_bar = false")
+                yield connection
+        except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+            raise DedupError(f"{path}: {error}. Free some space, or restore a backup if it is damaged.") from error
+
+    def _check_format(self, connection: Connection) -> None:
+        try:
+            found = value(connection, "SELECT version FROM format")
+        except duckdb.CatalogException:
+            raise DedupError(f"{self.path} is not the catalog of a store. Name another folder with --store.") from None
+        if found > FORMAT:
+            raise DedupError(
+                f"The store {self.root} has format {found}, and this release reads up to {FORMAT}. Upgrade layered-dedup."
+            )
+
+
+_PROCESS = secrets.token_hex(6)

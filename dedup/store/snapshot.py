@@ -1,0 +1,112 @@
+"""The store at one moment, read from its mapped files alone."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dedup.compiled import Array
+from dedup.engine import Engine
+from dedup.index.table import find
+from dedup.store.files import File
+from dedup.store.index import IDS, MEMBERS, Index, member_keys
+from dedup.store.log import Log
+from dedup.store.record import blank
+from dedup.text.texts import Texts
+from dedup.verdict import DUPLICATE, EXACT, LAYERS, STATUSES, Verdict
+
+SAME_CONTENT = "same content"
+
+
+def no_pairs() -> Array:
+    return np.empty((0, 2), np.int64)
+
+
+@dataclass
+class Snapshot:
+    """The engine's Keepers. Once others can see one it never changes; a draft changes a copy."""
+
+    version: int
+    log: Log
+    index: Index
+    tombstones: Array = field(default_factory=no_pairs)
+    """An entry, and the one that took its place."""
+    voids: Array = field(default_factory=no_pairs)
+    """Ranges of entries that a replay has withdrawn."""
+    different: Array = field(default_factory=no_pairs)
+    """Origins of texts that never match."""
+    until: Array = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.make_room(1)
+
+    @property
+    def engine(self) -> Engine:
+        return self.index.engine
+
+    @property
+    def files(self) -> list[File]:
+        return [block.file for block in self.log.blocks] + [mapped.file for mapped in self.index.files]
+
+    def make_room(self, entries: int) -> None:
+        """Lay out `until` anew. Pages of it that no tombstone touches take no memory."""
+        self.until = np.zeros(self.log.next + entries, np.uint32)
+        self.until[self.tombstones[:, 0]] = self.tombstones[:, 1]
+        for start, stop in self.voids.tolist():
+            self.until[start:stop] = np.arange(start, stop)
+
+    def layout(self, table: str) -> Array:
+        return self.index.layout(table)
+
+    def texts(self, numbers: Array) -> Texts:
+        return self.log.texts(self.log.records(numbers)["origin"])
+
+    def ids(self, numbers: Array) -> Texts:
+        return self.log.ids(self.log.records(numbers)["origin"])
+
+    def signatures(self, numbers: Array, layer: str, words: int) -> Array:
+        return self.log.signatures(self.log.records(numbers)["origin"], layer, words)
+
+    def is_void(self, numbers: Array) -> Array:
+        return self.until[numbers] == numbers
+
+    def latest(self, wanted: Array) -> Array:
+        """The newest record with the id of each of these, or a blank one."""
+        latest, asked, below = blank(len(wanted)), np.arange(len(wanted)), np.full(len(wanted), self.log.next)
+        while len(asked):
+            which, below = find(self.layout(IDS), wanted["id_low"][asked], below, most=1)
+            asked, records = asked[which], self.log.records(below)
+            right = _same_id(records, wanted, asked) & ~self.is_void(below)
+            latest[asked[right]] = records[right]
+            asked, below = asked[~right], below[~right]
+        return latest
+
+    def history(self, wanted: Array) -> tuple[Array, Array]:
+        """Every entry with the id of each of these records, void ones too: which record, and the entry's number."""
+        which, numbers = find(self.layout(IDS), wanted["id_low"], np.full(len(wanted), self.log.next))
+        right = _same_id(self.log.records(numbers), wanted, which)
+        return which[right], numbers[right]
+
+    def members(self, keepers: Array) -> tuple[Array, Array]:
+        """Every duplicate that the keepers ever had: which keeper, and the duplicate's number."""
+        return find(self.layout(MEMBERS), member_keys(keepers), np.full(len(keepers), self.log.next))
+
+    def check(self, texts: Texts) -> Verdict:
+        """The verdict that one text would get if it arrived now."""
+        found = self.engine.judge(self.log.next, texts, self.engine.fingerprint(texts, _NO_URL), self)
+        status, layer = found.status[0], found.layer[0]
+        if not layer:
+            return Verdict(STATUSES[status])
+        origin = self.log.records(found.match)["origin"]
+        match = self.log.ids(origin).to_arrow()[0].as_py()
+        if layer == EXACT:
+            return Verdict(STATUSES[status], match, None, LAYERS[layer], 1.0, SAME_CONTENT)
+        reason = self.engine.reasons(texts, self.log.texts(origin), found.evidence)[0].as_py()
+        links = (match, None) if status == DUPLICATE else (None, match)
+        return Verdict(STATUSES[status], *links, LAYERS[layer], round(float(found.evidence["coverage"][0]), 4), reason)
+
+
+_NO_URL = np.zeros(1, np.uint64)
+
+
+def _same_id(records: Array, wanted: Array, which: Array) -> Array:
+    return (records["id_low"] == wanted["id_low"][which]) & (records["id_high"] == wanted["id_high"][which])

@@ -1,0 +1,69 @@
+"""The engine of a store that keeps fingerprints only. With no text to verify, SimHash's distance decides."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from dedup import verify
+from dedup.arrays import Arrays
+from dedup.compiled import Array
+from dedup.config import Config
+from dedup.engine import Engine, Fingerprints, Keepers
+from dedup.index.table import pack_all
+from dedup.layers.exact import Exact
+from dedup.layers.layer import Keys, Layer
+from dedup.layers.minhash import Scheme
+from dedup.layers.simhash import SimHash
+from dedup.text.texts import Texts
+
+WORDS = "words"
+
+
+def engine_for(config: Config, scheme: Scheme) -> Engine:
+    return (Engine if config.store.texts else Textless)(config, scheme)
+
+
+class Textless(Engine):
+    def summary(self, fingerprints: Sequence[Fingerprints]) -> Arrays:
+        """All that is kept of some texts."""
+        words = np.concatenate([part.words for part in fingerprints]).astype(np.uint64)
+        return self.signatures(fingerprints) | {WORDS: words.reshape(-1, 1)}
+
+    def from_summary(self, summary: Arrays) -> list[Fingerprints]:
+        words, keys = summary[WORDS][:, 0].astype(np.int64), []
+        for layer in self.layers:
+            signatures = summary[layer.name]
+            if isinstance(layer, SimHash):
+                postings = layer.postings(signatures, np.flatnonzero(words >= layer.min_words), 0)
+            else:
+                postings = pack_all(signatures[words > 0, 0], np.flatnonzero(words))
+            keys.append(Keys(postings, None, signatures))
+        return [self._sharded(words, keys)]
+
+    def reasons(self, new: Texts, kept: Texts, evidence: Array) -> pa.LargeStringArray:
+        bits = self.config.simhash.bits
+        sentences = Texts.from_strings([f"fingerprints differ in {n} of {bits} bits" for n in range(bits + 1)])
+        return sentences[np.rint((1 - evidence["coverage"]) * bits).astype(np.int64)].to_arrow()
+
+    def unrelated(self, new: Texts, old: Texts, numbers: Array, keepers: Keepers) -> Array:
+        unrelated, stored = super().unrelated(new, old, numbers, keepers), old.sizes == 0
+        if self.config.simhash.enabled and stored.any():
+            own = self.signatures(self.fingerprint(new[stored], np.zeros(stored.sum(), np.uint64)))[SimHash.name]
+            distances = np.bitwise_count(own ^ keepers.signatures(numbers[stored], SimHash.name, own.shape[1]))
+            unrelated[stored] = distances.sum(axis=1) > self.config.simhash.bits / 4
+        return unrelated
+
+    def _layers(self) -> list[Layer]:
+        return [layer for layer in super()._layers() if isinstance(layer, Exact | SimHash)]
+
+    def _evidence(
+        self, base: int, texts: Texts, signatures: Arrays, keepers: Keepers, places: Array, numbers: Array
+    ) -> Array:
+        own, stored = signatures[SimHash.name], numbers < base
+        theirs = own[np.maximum(numbers - base, 0)]
+        theirs[stored] = keepers.signatures(numbers[stored], SimHash.name, own.shape[1])
+        evidence = np.zeros(len(places), verify.EVIDENCE)
+        evidence["outcome"] = verify.DUPLICATE
+        evidence["coverage"] = 1 - np.bitwise_count(own[places] ^ theirs).sum(axis=1) / self.config.simhash.bits
+        return evidence
