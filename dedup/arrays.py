@@ -15,6 +15,8 @@ import pyarrow as pa
 Arrays = dict[str, np.ndarray[Any, Any]]
 Pieces = Iterable[tuple[str, np.ndarray[Any, Any]]]
 
+_RESIDENT: dict[Path, Arrays] = {}
+
 
 def encode(pieces: Pieces) -> Iterator[bytes | memoryview]:
     """The file's bytes. Consecutive pieces with one name form one array."""
@@ -47,6 +49,11 @@ def mapped(path: Path) -> pa.Buffer:
     # Unlike the standard mmap, this holds no file descriptor, and a store has thousands of files.
     with pa.memory_map(str(path)) as file:
         return file.read_buffer()
+
+
+def resident(path: Path) -> Arrays:
+    """The arrays of a file that stays mapped for good, so that kernels may keep their addresses."""
+    return _RESIDENT.setdefault(path, decode(mapped(path)))  # of two threads that race here, both get the first
 
 
 def to_arrow(values: np.ndarray[Any, Any], valid: np.ndarray[Any, Any] | None = None) -> pa.Array:
