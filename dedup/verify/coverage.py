@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from dedup.compiled import inline, rotate, step, u64
+from dedup.compiled import i64, inline, rotate, step, u64
 from dedup.verify.text import Pointer, Text, pointer, run_length
 
 RUN = 3
@@ -26,7 +24,7 @@ class Runs(NamedTuple):
 def slot_of(runs: Runs, kept: Text, text: Text, at: int) -> int:
     """The slot that the run of `text` at that place has, or would have, in the keeper's table."""
     a, b, c = text.hashes[at], text.hashes[at + 1], text.hashes[at + 2]
-    slot = np.int64((a + rotate(b, 21) + rotate(c, 42)) & u64(runs.mask))
+    slot = i64((a + rotate(b, 21) + rotate(c, 42)) & u64(runs.mask))
     while runs.first[slot]:
         place = runs.first[slot]
         if kept.hashes[place - 1] == a and kept.hashes[place] == b and kept.hashes[place + 1] == c:

@@ -35,6 +35,11 @@ _LONGEST_SIGN_OFF = 8
 
 
 @step
+def _is_set_apart(text: Text, at: int) -> bool:
+    return starts_sentence(text, at) or bool(text.kinds[at] & BRACKET)
+
+
+@step
 def _mentions(words: Words, text: Text, start: int, end: int, roles: int) -> int:
     """Where the first phrase with one of the roles begins, or `end`."""
     while start < end and (not phrase_at(words, text, start, end, roles) or is_plain(words, text, start)):
@@ -68,14 +73,12 @@ def is_credit(words: Words, text: Text, start: int, end: int) -> bool:
     if size > _LONGEST_CREDIT or _mentions(words, text, start, end, NOTICE) < end:
         return False
     credit = _mentions(words, text, start, end, CREDIT)
-    if credit < end and (size <= _LONGEST_BYLINE or half_words(text, start, credit) <= _LONGEST_OPENING):
-        return True
+    if credit < end:
+        after = credit + phrase_at(words, text, credit, end, CREDIT)
+        closes = size <= _LONGEST_BYLINE and (after == end or _is_set_apart(text, after))
+        if closes or half_words(text, start, credit) <= _LONGEST_OPENING:
+            return True
     return size <= _LONGEST_BYLINE and _is_byline(words, text, start, end)
-
-
-@step
-def _is_set_apart(text: Text, at: int) -> bool:
-    return starts_sentence(text, at) or bool(text.kinds[at] & BRACKET)
 
 
 @step

@@ -42,7 +42,7 @@ class _Side:
 def word_diff(kept: str, new: str) -> list[Piece]:
     """The equal and inserted pieces spell `new` exactly. The equal and deleted ones have the tokens of `kept`."""
     old, now = _Side(kept), _Side(new)
-    pieces: list[tuple[Kind, bytes]] = [("equal" if len(now.hashes) else "insert", now.before(0))]
+    pieces: list[tuple[Kind, bytes]] = [("equal" if len(now.hashes) and len(old.hashes) else "insert", now.before(0))]
     there = at = 0
     for old_start, new_start, size in [*_blocks(old.hashes, now.hashes), (len(old.hashes), len(now.hashes), 0)]:
         if (there, at) != (old_start, new_start):

@@ -2,9 +2,22 @@
 
 import numpy as np
 
-from dedup.compiled import load8, step
+from dedup.compiled import i64, load8, step
 from dedup.text.normaliser import NUMBER, PAUSE, STOP, SYMBOL, UNSPACED
-from dedup.verify.lexicon import LOOSE, MINUS, NUMERAL, SCALE, UNIT, VALUE_SHIFT, Words, has_role, is_plain, next_slot
+from dedup.verify.lexicon import (
+    JOINER,
+    LOOSE,
+    MINUS,
+    NUMERAL,
+    POINT,
+    SCALE,
+    UNIT,
+    VALUE_SHIFT,
+    Words,
+    has_role,
+    is_plain,
+    next_slot,
+)
 from dedup.verify.text import Span, Text, grow, kind_of, length
 
 # More digits than these, and a double could not tell two numbers apart.
@@ -57,6 +70,59 @@ def _digits(words: Words, text: Text, at: int) -> float:
 
 
 @step
+def _numeral(words: Words, text: Text, at: int, end: int, role: int) -> float:
+    """The value of a number word that goes on from the token before, or -1."""
+    if at >= end or text.kinds[at] & (PAUSE | STOP):
+        return -1.0
+    slot = next_slot(words, text.hashes[at], role, -1)
+    return (words.entries[slot] >> VALUE_SHIFT) / 2 if slot >= 0 else -1.0
+
+
+@step
+def _unscaled(words: Words, text: Text, at: int, end: int) -> tuple[float, int]:
+    """The value and the end of 25, twenty-five, 二〇二〇 or 三点五. The value of a code is -1, that of a scale 0."""
+    if kind_of(text, at) == NUMBER:
+        return _digits(words, text, at), at + 1
+    slot = next_slot(words, text.hashes[at], NUMERAL, -1)
+    if slot < 0:
+        return 0.0, at
+    value, divisor, end = (words.entries[slot] >> VALUE_SHIFT) / 2, 0.0, min(end, at + _MOST_DIGITS)
+    while True:
+        at += 1
+        if not divisor and _numeral(words, text, at + 1, end, NUMERAL) >= 0 and has_role(words, text, at, POINT):
+            divisor, at = 1.0, at + 1
+        digit = _numeral(words, text, at, end, NUMERAL)
+        if 0 <= digit < 10 and (divisor or kind_of(text, at) == UNSPACED):
+            value, divisor = 10 * value + digit, 10 * divisor
+        elif 0 < digit < 10 < value and value % 10 == 0:
+            value += digit
+        else:
+            return value / max(1.0, divisor), at
+
+
+@step
+def _amount(words: Words, text: Text, at: int, end: int) -> tuple[float, int]:
+    """The value and the end of numbers with their scales, such as 3 million or 一亿二千万."""
+    total = scale = 0.0
+    while True:
+        value, stop = _unscaled(words, text, at, end)
+        if value < 0:
+            return (total, at) if total else (value, stop)
+        # A figure may begin with a scale, as 十五 does, whatever punctuation stands before it.
+        slot = next_slot(words, text.hashes[stop], SCALE, -1) if stop < end else -1
+        if slot < 0 or (stop > at and text.kinds[stop] & (PAUSE | STOP)):
+            is_clipped = scale and stop == at + 1 and kind_of(text, at) == UNSPACED and value < 10  # 一万五 is 15000
+            return total + value * (scale / 10 if is_clipped else 1), stop
+        scale = (words.entries[slot] >> VALUE_SHIFT) / 2
+        smaller = total % scale  # 一亿二千万 scales only the 二千
+        total, at = total - smaller + (smaller + value or 1.0) * scale, stop + 1
+        if _numeral(words, text, at + 1, end, NUMERAL) >= 0 and has_role(words, text, at, JOINER):
+            at += 1
+        if at >= end or text.kinds[at] & (PAUSE | STOP) or not _is_number(words, text, at):
+            return total, at
+
+
+@step
 def next_figure(words: Words, text: Text, at: int, end: int) -> tuple[int, int]:
     """A key for the value of the first figure from `at` on, and where that ends. The key is 0 if there is none."""
     at = next_part(words, text, at, end)
@@ -65,30 +131,11 @@ def next_figure(words: Words, text: Text, at: int, end: int) -> tuple[int, int]:
     if at >= end:
         return 0, end
     negative = has_role(words, text, at, MINUS)
-    first = at = next_part(words, text, at + 1, text.size) if negative else at
-    total, pending = 0.0, -1.0  # what has been scaled, and the number that still waits for a scale
-    while at == first or (at < end and _is_number(words, text, at) and not text.kinds[at] & (PAUSE | STOP)):
-        slot = next_slot(words, text.hashes[at], NUMERAL | SCALE, -1)
-        value = _digits(words, text, at) if slot < 0 else (words.entries[slot] >> VALUE_SHIFT) / 2
-        if value < 0 and at == first:
-            return (np.int64(text.hashes[at]) | 1) + 2 * negative, at + 1
-        if value < 0 or at - first == _LONGEST_FIGURE:
-            break
-        if slot >= 0 and words.entries[slot] & SCALE:
-            smaller = total % value  # 一亿二千万 scales only the 二千
-            total, pending = total - smaller + (smaller + max(pending, 0.0) or 1.0) * value, -1.0
-        elif pending < 0:
-            pending = value
-        elif slot >= 0 and kind_of(text, at) == kind_of(text, at - 1) == UNSPACED and pending < 10**_MOST_DIGITS:
-            pending = 10 * pending + value  # 二〇二〇
-        elif slot >= 0 and kind_of(text, at - 1) != NUMBER and pending % 10 == 0 and 0 < value < 10 < pending:
-            pending += value  # twenty-five
-        else:
-            break
-        at += 1
-    # The last bits go, as 1.1 times 100 is not quite 110. Keys of values are even, and the others odd.
-    key = (np.float64(total + max(pending, 0.0)).view(np.int64) + 128 >> 8) + 1
-    return -2 * key if negative else 2 * key, at
+    at = next_part(words, text, at + 1, text.size) if negative else at
+    value, stop = _amount(words, text, at, max(at + 1, min(end, at + _LONGEST_FIGURE)))
+    # Keys of codes are odd. Those of values are even and lack the last bits, as 1.1 times 100 is not quite 110.
+    key = i64(text.hashes[at]) | 1 if value < 0 else 2 * (np.float64(value).view(i64) + 128 >> 8) + 2
+    return -key if negative else key, stop
 
 
 @step

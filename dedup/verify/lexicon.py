@@ -11,18 +11,19 @@ import numpy as np
 
 from dedup.arrays import decode, mapped, save
 from dedup.cache import cached_file, source_digest
-from dedup.compiled import Array, inline, step, u64
+from dedup.compiled import Array, i64, inline, step, u64
 from dedup.text.texts import Texts
 from dedup.text.tokeniser import tokenize
 from dedup.verify.text import Pointer, Text, pointer
 
-_LISTS = "plain loose credits bylines notices tags markup surnames minus negations common"
-PLAIN, LOOSE, CREDIT, BYLINE, NOTICE, TAG, MARKUP, SURNAME, MINUS, NEGATION, COMMON = (1 << n for n in range(11))
-NUMERAL, SCALE, OPPOSITE, UNIT, NAME, PREFIXES = (1 << n for n in range(11, 17))
+_LISTS = "plain loose minus point joiners negations common surnames credits bylines notices tags markup"
+PLAIN, LOOSE, MINUS, POINT, JOINER, NEGATION, COMMON, SURNAME = (1 << n for n in range(8))
+CREDIT, BYLINE, NOTICE, TAG, MARKUP = (1 << n for n in range(8, 13))
+NUMERAL, SCALE, OPPOSITE, UNIT, NAME, PREFIXES = (1 << n for n in range(13, 19))
 # Marks a phrase that a longer one begins with, so that most look-ups stop after one token.
-_BEGINNING = 1 << 17
+_BEGINNING = 1 << 19
 # An entry is a role in its low bits and a value above them.
-VALUE_SHIFT = 18
+VALUE_SHIFT = 20
 # The value of an opposite, a unit or a name is its list's number, and below that its meaning's number.
 MEANING_BITS = 12
 # The most tokens that a phrase can begin before a change and still be seen.
@@ -101,9 +102,9 @@ def extend(key: u64, token: u64) -> u64:
 @step
 def next_slot(words: Words, key: u64, roles: int, after: int) -> int:
     """The next slot that gives a phrase one of the roles, or -1. Start with `after` at -1."""
-    slot = (np.int64(key) if after < 0 else after + 1) & words.mask
+    slot = (i64(key) if after < 0 else after + 1) & words.mask
     while words.entries[slot]:
-        if words.keys[slot] == np.int64(key) and words.entries[slot] & roles:
+        if words.keys[slot] == i64(key) and words.entries[slot] & roles:
             return slot
         slot = slot + 1 & words.mask
     return -1

@@ -1,8 +1,6 @@
 """Names that were replaced or added, and terms that were replaced throughout or changed places."""
 
-import numpy as np
-
-from dedup.compiled import step
+from dedup.compiled import i64, step
 from dedup.text.normaliser import CAPITAL, NUMBER, UNSPACED
 from dedup.verify.evidence import NO_OBJECTION, OTHER_TERM, REORDERED
 from dedup.verify.lexicon import COMMON, NEGATION, NUMERAL, SCALE, SURNAME, UNIT, Words, has_role
@@ -69,7 +67,7 @@ def _bag(span: Span) -> int:
     """A hash of a span's tokens, in whatever order."""
     total = 0
     for at in range(span.start, span.end):
-        total += np.int64(span.text.hashes[at])
+        total += i64(span.text.hashes[at])
     return total
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from dedup.compiled import Array, address, kernel, load8, step
+from dedup.compiled import Array, address, i64, kernel, load8, step
 from dedup.text.texts import Texts
 from dedup.verify.evidence import DUPLICATE, NO_OBJECTION, PASSAGE
 from dedup.verify.text import Pointer, pointer
@@ -77,7 +77,7 @@ def _write(new: Array, kept: Array, evidence: Array, book: int, offsets: Array, 
         else:
             lost, gained = found.kept_to > found.kept_from, found.new_to > found.new_from
             verb = _CHANGED if lost and gained else _REMOVED if lost else _ADDED
-            at = _say(out, at, book, np.int64(found.objection))
+            at = _say(out, at, book, i64(found.objection))
             at = _say(out, at, book, _COLON if found.objection == PASSAGE else verb)
             at = _quote(out, at, book, kept[n] + found.kept_from, kept[n] + found.kept_to)
             if verb == _CHANGED:

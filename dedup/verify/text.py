@@ -3,9 +3,8 @@
 from typing import Any, NamedTuple
 
 from numba.core import types
-from numba.extending import intrinsic
 
-from dedup.compiled import Array, inline, load8, step
+from dedup.compiled import Array, inline, intrinsic, load8, step
 from dedup.text.normaliser import CAPITAL, KIND, LINE, SPACE, STOP, UNSPACED, WORD
 from dedup.text.tokeniser import Tokens
 

@@ -2,7 +2,7 @@
 
 from dedup.compiled import load8, step
 from dedup.text.normaliser import BRACKET, LINE, PAUSE, SPACE, STOP, SYMBOL, UNSPACED
-from dedup.verify.lexicon import MARKUP, TAG, Words, has_role, phrase_at
+from dedup.verify.lexicon import BYLINE, MARKUP, TAG, Words, has_role, phrase_at
 from dedup.verify.text import Text, is_capitalised, kind_of, shifted
 
 _PUNCTUATION = PAUSE | STOP | LINE | BRACKET
@@ -19,13 +19,14 @@ def _is_symbol(text: Text, at: int, symbol: int) -> bool:
 
 @step
 def _tag_end(words: Words, text: Text, start: int) -> int:
-    """The end of the tag that begins at `start`, with the @name that it may have."""
-    end = start + phrase_at(words, text, start, text.size, TAG)
-    at = end
+    """The end of the tag that begins at `start`, with the @name that it may have. "Via" needs one."""
+    at = start + phrase_at(words, text, start, text.size, TAG | BYLINE)
+    if at == start:
+        return start
     while _is_symbol(text, at, ord("/")):
         at += 1
-    if end == start or not _is_symbol(text, at, ord("@")):
-        return end
+    if not _is_symbol(text, at, ord("@")):
+        return start + phrase_at(words, text, start, text.size, TAG)
     end = min(at + 2, text.size)
     while end < text.size and not text.kinds[end] & (SPACE | STOP | BRACKET):
         end += 1
