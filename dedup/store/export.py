@@ -72,7 +72,7 @@ def _queried(storage: Storage, sql: str) -> Iterator[tuple[Iterator[pa.Table], i
         # Set aside at once, so that no writer waits while the texts are fetched and written.
         with storage.catalog.read() as connection:
             log, change = storage.snapshot_in(connection).log, value(connection, "SELECT count(*) FROM changes")
-            reader = connection.execute(sql).to_arrow_reader(BATCH_ROWS)
+            reader = connection.sql(sql).to_arrow_reader(BATCH_ROWS)
             with pa.ipc.new_file(str(Path(folder, "verdicts")), reader.schema) as writer:
                 for batch in reader:
                     writer.write_batch(batch)

@@ -77,7 +77,7 @@ def _compare(connection: Connection, state: Snapshot) -> tuple[int, int]:
         f"SELECT number, origin, enum_code(status)::UINTEGER, if(status = 'duplicate', match, 0)::UINTEGER FROM {_LIVE}"
     )
     seen = disagree = unindexed = 0
-    for batch in connection.execute(sql).to_arrow_reader(BATCH_ROWS):
+    for batch in connection.sql(sql).to_arrow_reader(BATCH_ROWS):
         numbers, origins, statuses, keepers = (from_arrow(column, np.uint32) for column in batch.columns)
         numbers = numbers * (numbers < state.log.next)
         records = state.log.records(numbers)
@@ -102,7 +102,7 @@ def vacuum(storage: Storage, archive_before: int | None, progress: Progress) -> 
                 cold = old.cold or (archive_before is not None and old.records["day"].max() < archive_before)
                 own = erased[slice(*erased.searchsorted([old.first, old.first + old.count]))] - old.first
                 blocks.append(_rewritten(draft, old, own, cold) if len(own) or cold != old.cold else old)
-                archived += old.count * (cold != old.cold)
+                archived += old.count * bool(cold != old.cold)
                 progress(0.5 * len(blocks) / len(state.log.blocks))
             documents = int(np.count_nonzero(state.log.records(erased)["origin"] == erased))
             state.log = Log(blocks)

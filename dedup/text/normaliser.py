@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dedup.arrays import decode, mapped, save
+from dedup.arrays import resident, save
 from dedup.cache import cached_file, module_folder
 from dedup.compiled import Array, address, inline, load8, load32
 from dedup.text import punctuation
@@ -157,7 +157,7 @@ def _write_tables(path: Path) -> None:
 @functools.cache
 def _tables() -> dict[str, Array]:
     path = module_folder(__name__) / f"alphabet-{unicodedata.unidata_version}"
-    return decode(mapped(cached_file(path, _write_tables)))
+    return resident(cached_file(path, _write_tables))
 
 
 @functools.cache
