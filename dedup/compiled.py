@@ -4,6 +4,7 @@ Kernels never allocate: callers pass the buffers in. That spares numba's referen
 would otherwise cost more than a short text does, and halves the time to compile.
 """
 
+import functools
 import logging
 from collections.abc import Callable
 from typing import Any
@@ -22,7 +23,7 @@ u64 = np.uint64
 i64: Any = np.int64
 intrinsic: Any = numba.extending.intrinsic
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_jit: Any = functools.partial(numba.njit, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
 
 
 class _Cache(caching.FunctionCache):
@@ -35,7 +36,7 @@ class _Cache(caching.FunctionCache):
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls, releasing the GIL, and keep the machine code on disk."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher = _jit(function)
     # numba notices edits to the kernel's own file only, so the folder's name covers its imports too.
     folder = module_folder(function.__module__)
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
@@ -55,12 +56,12 @@ def _once(dispatcher: Any) -> Any:
 
 def step(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that only kernels call."""
-    return _once(numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return _once(_jit(function, no_cpython_wrapper=True))
 
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     """A step that runs for each token or key, where a call would cost more than its work."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return _jit(function, no_cpython_wrapper=True, forceinline=True)
 
 
 class _Announcer(event.Listener):
@@ -78,21 +79,21 @@ class _Announcer(event.Listener):
 event.register("numba:compile", _Announcer())
 
 
-def _loader(dtype: types.Integer) -> Any:
+def _loader(bits: int) -> Any:
     @intrinsic
     def load(_: Any, address: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            pointer = builder.inttoptr(arguments[0], ir.IntType(dtype.bitwidth).as_pointer())
+            pointer = builder.inttoptr(arguments[0], ir.IntType(bits).as_pointer())
             value = builder.load(pointer, align=1)
-            return value if dtype.bitwidth == 64 else builder.zext(value, ir.IntType(64))
+            return value if bits == 64 else builder.zext(value, ir.IntType(64))
 
-        return (types.uint64 if dtype.bitwidth == 64 else types.int64)(types.int64), build
+        return (types.uint64 if bits == 64 else types.int64)(types.int64), build
 
     return load
 
 
 # Raw addresses let one kernel call read any number of mapped files. Narrow loads widen to int64.
-load8, load16, load32, load64 = map(_loader, (types.uint8, types.uint16, types.uint32, types.uint64))
+load8, load16, load32, load64 = map(_loader, (8, 16, 32, 64))
 
 
 @intrinsic
@@ -113,16 +114,10 @@ def copy(_: Any, target: Any, source: Any, size: Any) -> Any:
     """Copy bytes between two ranges that do not overlap."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointers = [builder.inttoptr(at, ir.IntType(8).as_pointer()) for at in arguments[:2]]
-        cgutils.raw_memcpy(builder, *pointers, arguments[2], 1)
+        target, source = (builder.inttoptr(at, ir.IntType(8).as_pointer()) for at in arguments[:2])
+        cgutils.raw_memcpy(builder, target, source, arguments[2], 1)
 
     return types.void(types.int64, types.int64, types.int64), build
-
-
-def broadcast(builder: Any, value: Any, lanes: int) -> Any:
-    """For intrinsics: a vector with the same value in every lane."""
-    vector = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), lanes)(None))
 
 
 @intrinsic(prefer_literal=True)
@@ -144,14 +139,18 @@ def bytes_between(_: Any, address: Any, low: Any, high: Any) -> Any:
     return None
 
 
+def build_fold(builder: Any, left: Any, right: Any) -> Any:
+    wide = ir.IntType(128)
+    product = builder.mul(builder.zext(left, wide), builder.zext(right, wide))
+    return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), ir.IntType(64))
+
+
 @intrinsic
 def fold(_: Any, left: Any, right: Any) -> Any:
     """Both halves of the 128-bit product, XORed: the most mixing that one multiplication gives."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        wide = ir.IntType(128)
-        product = builder.mul(*(builder.zext(word, wide) for word in arguments))
-        return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), ir.IntType(64))
+        return build_fold(builder, *arguments)
 
     return types.uint64(types.uint64, types.uint64), build
 

@@ -2,13 +2,10 @@
 
 import functools
 import math
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba.core import types
 
-from dedup.compiled import Array, address, broadcast, i64, inline, intrinsic, kernel, mix, u64
+from dedup.compiled import Array, address, fold, i64, inline, kernel, load64, u64
 
 
 @functools.cache
@@ -38,40 +35,31 @@ def block_address(gate: int, words: int, key: u64) -> int:
     return gate + 64 * i64((key >> u64(32)) * u64(words >> 3) >> u64(32))
 
 
-def _block_and_pattern(builder: Any, block: Any, bits: Any) -> tuple[Any, Any]:
-    """Six of the bits choose one bit of each word."""
-    vector = ir.VectorType(ir.IntType(64), 8)
-    shifted = builder.lshr(broadcast(builder, bits, 8), vector(list(range(0, 48, 6))))
-    pattern = builder.shl(vector([1] * 8), builder.and_(shifted, vector([63] * 8)))
-    return builder.inttoptr(block, vector.as_pointer()), pattern
-
-
-@intrinsic
-def _set(_: Any, block: Any, bits: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        block, pattern = _block_and_pattern(builder, *arguments)
-        builder.store(builder.or_(builder.load(block, align=8), pattern), block, align=8)
-
-    return types.void(types.int64, types.uint64), build
-
-
-@intrinsic
-def _all_set(_: Any, block: Any, bits: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        block, pattern = _block_and_pattern(builder, *arguments)
-        found = builder.icmp_unsigned("==", builder.and_(builder.load(block, align=8), pattern), pattern)
-        return builder.icmp_unsigned("==", builder.bitcast(found, ir.IntType(8)), ir.IntType(8)(255))
-
-    return types.boolean(types.int64, types.uint64), build
+@inline
+def _bits(key: u64) -> u64:
+    """A byte for each word of the block, which names the key's bit there."""
+    return fold(key, u64(0x9E3779B97F4A7C15))
 
 
 @kernel
 def add(gate: Array, entries: Array, key_mask: u64) -> None:
     for i in range(len(entries)):
         key = entries[i] & key_mask
-        _set(block_address(i64(gate.ctypes.data), len(gate), key), mix(key))
+        first, bits = block_address(0, len(gate), key) >> 3, _bits(key)
+        for word in range(8):
+            gate[u64(first + word)] |= u64(1) << (bits >> u64(8 * word) & u64(63))
+
+
+@inline
+def _half_holds(half: int, bits: u64) -> bool:
+    found = u64(1)
+    for word in range(4):
+        found &= load64(half + 8 * word) >> (bits >> u64(8 * word) & u64(63))
+    return bool(found)
 
 
 @inline
 def may_hold(gate: int, words: int, key: u64) -> bool:
-    return _all_set(block_address(gate, words, key), mix(key))
+    # The first half turns away nearly every stranger, so its branch is well predicted.
+    block, bits = block_address(gate, words, key), _bits(key)
+    return _half_holds(block, bits) and _half_holds(block + 32, bits >> u64(32))

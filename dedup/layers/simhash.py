@@ -10,7 +10,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from dedup.compiled import Array, broadcast, fold, inline, intrinsic, kernel, u64
+from dedup.compiled import Array, build_fold, inline, intrinsic, kernel, u64
 from dedup.config import Config
 from dedup.index.table import PLACE_BITS, Shape
 from dedup.layers.layer import Documents, Keys
@@ -40,8 +40,8 @@ class SimHash:
 
     def signatures(self, tokens: Tokens) -> Array:
         signatures = np.empty((len(tokens.words), self.shape.signature_words), np.uint64)
-        scratch = np.empty(_STRETCH, np.uint64), np.empty(64, np.uint32)
-        _simhash(tokens.hashes, weights.weigh(tokens, self.weights), tokens.bounds, self.seed, *scratch, signatures)
+        token_weights, counters = weights.weigh(tokens, self.weights), np.empty(64, np.uint32)
+        _simhash(tokens.hashes, token_weights, tokens.bounds, self.seed, counters, signatures)
         return signatures
 
     def postings(self, signatures: Array, places: Array, first: int) -> Array:
@@ -55,44 +55,44 @@ class SimHash:
 
 
 @intrinsic
-def _tally(_: Any, counters: Any, values: Any, amounts: Any, count: Any) -> Any:
-    """Add each value's amount to the counter of every bit that is set in it. No sum may pass 255."""
+def _tally(_: Any, counters: Any, hashes: Any, amounts: Any, count: Any, multiplier: Any) -> Any:
+    """Fold each hash with the multiplier, and add its amount to the counter of every bit that is then set.
+
+    The counters stay in vector registers meanwhile, which numba does not manage for a plain loop.
+    """
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        counters, values, amounts = (
+        counters, hashes, amounts = (
             context.make_array(kind)(context, builder, array).data
             for kind, array in zip(signature.args[:3], arguments[:3], strict=True)
         )
         flags, narrow, wide = (ir.VectorType(ir.IntType(bits), 64) for bits in (1, 8, 32))
         sums = cgutils.alloca_once_value(builder, narrow(None))
         with cgutils.for_range(builder, arguments[3]) as loop:
-            value, amount = (builder.load(builder.gep(data, [loop.index])) for data in (values, amounts))
-            added = builder.select(builder.bitcast(value, flags), broadcast(builder, amount, 64), narrow(None))
+            value, amount = (builder.load(builder.gep(data, [loop.index])) for data in (hashes, amounts))
+            bits = builder.bitcast(build_fold(builder, value, arguments[4]), flags)
+            lane = builder.insert_element(narrow(None), amount, ir.IntType(32)(0))
+            added = builder.select(bits, builder.shuffle_vector(lane, lane, wide(None)), narrow(None))
             builder.store(builder.add(builder.load(sums), added), sums)
         counters = builder.bitcast(counters, wide.as_pointer())
         total = builder.add(builder.load(counters, align=4), builder.zext(builder.load(sums), wide))
         builder.store(total, counters, align=4)
 
-    return types.void(counters, values, amounts, types.int64), build
+    return types.void(counters, hashes, amounts, types.int64, types.uint64), build
 
 
 @kernel
-def _simhash(
-    hashes: Array, token_weights: Array, bounds: Array, seed: int, values: Array, counters: Array, signatures: Array
-) -> None:
+def _simhash(hashes: Array, token_weights: Array, bounds: Array, seed: int, counters: Array, signatures: Array) -> None:
     for word in range(signatures.shape[1]):
         multiplier = seeded(u64(word + 1), seed) | u64(1)
         for text in range(len(signatures)):
-            first, end = bounds[text], bounds[text + 1]
+            first, end, total = bounds[text], bounds[text + 1], 0
             for bit in range(64):
                 counters[bit] = 0
-            total = 0
+            for i in range(first, end):
+                total += token_weights[u64(i)]
             for start in range(first, end, _STRETCH):
-                count = min(_STRETCH, end - start)
-                for i in range(count):
-                    values[i] = fold(hashes[u64(start + i)], multiplier)
-                    total += token_weights[u64(start + i)]
-                _tally(counters, values, token_weights[start:], count)
+                _tally(counters, hashes[start:], token_weights[start:], min(_STRETCH, end - start), multiplier)
             signature = u64(0)
             for bit in range(64):
                 signature |= u64(counters[bit] > total >> 1) << u64(bit)

@@ -166,6 +166,7 @@ def _take_any(
 
 @inline
 def _take_text(alphabet: Alphabet, tokens: Tokens, first: int, text: int, end: int) -> int:
+    """Take shortcuts as far as they go, then one slow step, and so on. Returns the new count of tokens."""
     n, gap, at = first, 0, text
     while at < end:
         before = n
@@ -218,7 +219,7 @@ def _tokenize(
 ) -> None:
     alphabet, tokens = Alphabet(*tables), Tokens(hashes, kinds, starts, ends, bounds, words)
     n = bounds[0] = scratch[0] = 0
-    text = i64(scratch.ctypes.data) + 1
+    text = i64(scratch.ctypes.data) + 1  # the byte before a token is read too
     for number in range(len(addresses)):
         first, end = n, text + sizes[number]
         copy(text, addresses[number], sizes[number])

@@ -50,7 +50,7 @@ def _weigh(table: Array, hashes: Array, starts: Array, ends: Array, weights: Arr
     if not len(table):
         # The commonest words are the shortest, and left alone they make all long texts look alike.
         for i in range(len(weights)):
-            weights[i] = max(1, min(ends[i] - starts[i] - 2, HEAVIEST))
+            weights[i] = max(np.int32(1), min(np.int32(ends[i] - starts[i] - 2), np.int32(HEAVIEST)))
         return
     for i in range(len(weights)):
         prefix = np.int64(hashes[i] >> u64(34))
