@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from dedup.cli import apps, config, documents, review, semantic, serve, upkeep
+from dedup.cli import apps, config, dashboard, documents, review, semantic, serve, upkeep
 from dedup.cli.terminal import Messages, say
 from dedup.errors import DedupError
 
@@ -21,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in documents, review, semantic, upkeep, serve, apps:
+for group in documents, review, semantic, upkeep, serve, dashboard, apps:
     app.add_typer(group.app)
 app.add_typer(config.app, name="config")
 
