@@ -43,6 +43,27 @@ CREATE TABLE different (origin_a UINTEGER, origin_b UINTEGER);
 -- What the semantic layer found for kept documents.
 CREATE TABLE links (origin UINTEGER, match_origin UINTEGER, match_id VARCHAR, score DOUBLE, version UINTEGER);
 
+-- `figures` is JSON. A webhook that is down is tried again from `deliver_at` on, which is null once it has the alert.
+CREATE TABLE alerts (
+    id UINTEGER, partition DATE, kind VARCHAR, created TIMESTAMP, message VARCHAR, rolled_back BOOLEAN, figures VARCHAR,
+    acknowledged TIMESTAMP, acknowledged_by VARCHAR, deliver_at TIMESTAMP, failures UINTEGER
+);
+
+-- How a partition stood when the monitor last ran it under earlier versions.
+CREATE TABLE inquiries (partition DATE, version UINTEGER, duplicates BIGINT);
+
+-- The partition in which a cluster outgrew `size`.
+CREATE TABLE large_clusters (keeper UINTEGER, size UINTEGER, partition DATE);
+
+-- Pairs to review, by their origins, in the queue's order. `population` counts the pairs of the stratum.
+CREATE TABLE samples (origin_a UINTEGER, origin_b UINTEGER, stratum VARCHAR, population BIGINT, place UINTEGER);
+
+-- A pair's label is that of its latest action. `weight` serves pairs that are not in the sample.
+CREATE TABLE labels (
+    action UINTEGER, origin_a UINTEGER, origin_b UINTEGER, label VARCHAR, weight DOUBLE, author VARCHAR,
+    created TIMESTAMP
+);
+
 CREATE VIEW documents AS
 SELECT
     v.id, v.partition, v.status,
