@@ -1,8 +1,7 @@
 """What every page shares: the store, the heading, and messages."""
 
 import os
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn

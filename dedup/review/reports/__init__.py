@@ -18,11 +18,11 @@ class Reports:
 
     def days(self) -> pl.DataFrame:
         with self._storage.catalog.read() as connection:
-            return connection.execute("""
+            return connection.sql("""
                 SELECT partition, layer::VARCHAR AS layer, sum(c.documents) / any_value(p.documents) AS rate
                 FROM counts c JOIN partitions p USING (partition) WHERE status = 'duplicate' GROUP BY ALL ORDER BY ALL
             """).pl()
 
     def clusters(self) -> pl.DataFrame:
         with self._storage.catalog.read() as connection:
-            return connection.execute("SELECT id, size FROM clusters ORDER BY size DESC, keeper LIMIT 10").pl()
+            return connection.sql("SELECT id, size FROM clusters ORDER BY size DESC, keeper LIMIT 10").pl()
