@@ -12,6 +12,7 @@ import polars as pl
 import pyarrow as pa
 
 from dedup import outputs, sources
+from dedup.cluster import batches_on
 from dedup.compiled import Array
 from dedup.config import Config
 from dedup.errors import DedupError
@@ -23,6 +24,7 @@ from dedup.sources import Reading, parse_day
 from dedup.sources.batch import MAX_DOCUMENT_BYTES
 from dedup.store import admission, events, export, inputs, one_shot, upkeep
 from dedup.store.arrivals import day_number, day_of, identified
+from dedup.store.files import SCRATCH
 from dedup.store.folder import Folder
 from dedup.store.storage import Storage
 from dedup.text.texts import Texts
@@ -38,12 +40,14 @@ Day = str | datetime.date
 Settings = Mapping[str, Any]
 
 
-def run(source: Any, *, settings: Settings | None = None, kept: bool = False, **reading: Any) -> pl.DataFrame:
+def run(
+    source: Any, *, settings: Settings | None = None, kept: bool = False, scheduler: str | None = None, **reading: Any
+) -> pl.DataFrame:
     """De-duplicate files, strings or a frame in one go. Returns a row for each input row, with its verdict.
 
     `reading` takes the fields of `Reading`: the columns `text`, `id`, `date` and `url`, and how to read files.
     """
-    with one_shot.judged(sources.read(source, _reading(reading)), Config().changed(settings)) as draft:
+    with one_shot.judged(source, _reading(reading), Config().changed(settings), scheduler, no_progress) as draft:
         return _frame(export.judged(draft.state.log, draft.verdicts, kept))
 
 
@@ -60,7 +64,7 @@ def run_to_file(
     """`run`, for results that need not fit in memory."""
     files, config = sources.files(source), Config().changed(settings)
     outputs.check_target(target, files)
-    with one_shot.judged(sources.read(source, _reading(reading), progress), config) as draft:
+    with one_shot.judged(source, _reading(reading), config, scheduler, progress) as draft:
         outputs.write(export.judged(draft.state.log, draft.verdicts, kept), target, files)
         return Tally(*draft.statuses.tolist())
 
@@ -117,7 +121,8 @@ class Store:
                 if skip_committed and (files := sources.files(source)):
                     taken = inputs.uncommitted(self.storage.catalog, files, day)
                     source = source if replace else list(taken)
-                kinds = events.ingest(draft, sources.read(source, how, progress), day, update, seen).tolist()
+                with batches_on(scheduler, self.path / SCRATCH, source, how, progress) as batches:
+                    kinds = events.ingest(draft, batches, day, update, seen).tolist()
                 deleted = events.delete_unseen(draft, self.storage.catalog, day, seen) if seen else 0
                 change = self.storage.commit(draft, "ingest", lambda catalog: inputs.remember(catalog, taken, day))
             days = sorted(map(day_of, draft.partitions))
@@ -126,7 +131,7 @@ class Store:
         unchanged, stale = kinds[admission.SEEN_LATER] + kinds[admission.UNCHANGED], kinds[admission.STALE]
         kept, duplicates, empty = draft.statuses.tolist()
         counts = sum(kinds), new, updated, edited, unchanged, stale, deleted, kept, duplicates, empty
-        return Ingested(change, *counts, days, time.perf_counter() - began, alerts)
+        return Ingested(change, *counts, days, time.perf_counter() - began, draft.watch.seconds, alerts)
 
     def delete(self, ids: Iterable[Any]) -> Deleted:
         """Delete documents in one commit. A keeper's duplicates are judged again, so no content goes with it."""

@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,8 @@ import pyarrow as pa
 Arrays = dict[str, np.ndarray[Any, Any]]
 Pieces = Iterable[tuple[str, np.ndarray[Any, Any]]]
 
+MAPPED: WeakValueDictionary[str, pa.Buffer] = WeakValueDictionary()
+"""The files that are mapped now."""
 _RESIDENT: dict[Path, Arrays] = {}
 
 
@@ -48,7 +51,8 @@ def decode(data: pa.Buffer) -> Arrays:
 def mapped(path: Path) -> pa.Buffer:
     # Unlike the standard mmap, this holds no file descriptor, and a store has thousands of files.
     with pa.memory_map(str(path)) as file:
-        return file.read_buffer()
+        buffer = MAPPED[str(path.absolute())] = file.read_buffer()
+    return buffer
 
 
 def resident(path: Path) -> Arrays:

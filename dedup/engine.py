@@ -1,5 +1,6 @@
 """Batch, keepers and layers in; verdicts out. Layers propose, and one verifier decides."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -72,6 +73,7 @@ class Verdicts:
     postings: Arrays
     """Sorted, by table, and of every document."""
     signatures: Arrays
+    search_seconds: float
 
 
 class Engine:
@@ -93,16 +95,17 @@ class Engine:
         different: Array = NO_PAIRS,
     ) -> Verdicts:
         """Decide each text, in arrival order. The first has the number `base`."""
-        signatures = self.signatures(fingerprints)
+        began, signatures = time.perf_counter(), self.signatures(fingerprints)
         look_up = partial(self._look_up, base, fingerprints, signatures, keepers)
         looked_up = each(look_up, range(len(self.tables)), len(fingerprints) > 1)
         postings = {table.name: own for table, (own, _) in zip(self.tables, looked_up, strict=True)}
+        search_seconds = time.perf_counter() - began
         compare = partial(self._evidence, base, texts, signatures, keepers)
         needed = votes_needed(texts.sizes) * (_joined([part.words for part in fingerprints]) > 0)
         tables, found = self._described(postings, signatures), [found for _, found in looked_up]
         rows, evidence = settle.settle(base, keepers.until, tables, found, needed, different, compare)
         status, match, layer, pair, stage = rows[:, : settle.STAGE + 1].T
-        return Verdicts(status, match, layer, stage, evidence[pair], postings, signatures)
+        return Verdicts(status, match, layer, stage, evidence[pair], postings, signatures, search_seconds)
 
     def fingerprint(self, texts: Texts, urls: Array) -> list[Fingerprints]:
         return each(lambda share: self._fingerprint(share.start, texts[share], urls[share]), slices(texts.sizes))
@@ -202,6 +205,6 @@ def _joined(parts: Sequence[Array]) -> Array:
 
 
 def _sorted(parts: Sequence[Array]) -> Array:
-    whole = _joined(parts)
+    whole = np.concatenate(parts)
     whole.sort()
     return whole

@@ -5,7 +5,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextvars import ContextVar, copy_context
+from typing import Any, TypeVar
 
 from dedup.errors import DedupError
 
@@ -14,6 +15,10 @@ R = TypeVar("R")
 
 Progress = Callable[[float], object]
 """Is told the share of a long job that is done."""
+
+
+WORKERS: ContextVar[Any] = ContextVar("workers", default=None)
+"""A cluster that does the work of `each` instead of the pool."""
 
 
 def no_progress(done: float) -> None:
@@ -41,18 +46,20 @@ os.register_at_fork(after_in_child=_pool.cache_clear)
 
 def each(function: Callable[[T], R], items: Sequence[T], worthwhile: bool = True) -> list[R]:
     """`function` of every item, in order. It must not call `each` itself."""
-    spread = worthwhile and len(items) > 1 and threads() > 1
-    return list(_pool().map(function, items) if spread else map(function, items))
+    spread = worthwhile and len(items) > 1
+    if spread and (cluster := WORKERS.get()):
+        return list(cluster.each(function, items))
+    return list(_pool().map(function, items) if spread and threads() > 1 else map(function, items))
 
 
 def ahead(items: Iterable[T], depth: int = 2) -> Iterator[T]:
     """The same items, produced on another thread up to `depth` before they are needed."""
-    source = iter(items)
+    following = functools.partial(copy_context().run, next, iter(items), None)
     with ThreadPoolExecutor(1, "dedup-ahead") as producer:
-        coming: deque[Future[T | None]] = deque(producer.submit(next, source, None) for _ in range(depth))
+        coming: deque[Future[T | None]] = deque(producer.submit(following) for _ in range(depth))
         try:
             while (item := coming.popleft().result()) is not None:
-                coming.append(producer.submit(next, source, None))
+                coming.append(producer.submit(following))
                 yield item
         finally:
             producer.shutdown(cancel_futures=True)

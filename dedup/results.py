@@ -31,6 +31,8 @@ class Ingested:
     empty: int
     partitions: list[date]
     seconds: float
+    stages: dict[str, float]
+    """Seconds in each stage. They overlap."""
     alerts: list[Any] = field(default_factory=list)
 
 

@@ -70,12 +70,13 @@ def settle(
 
 
 def _joined(found: Sequence[Found]) -> Found:
-    before = 0
+    whole = Found(np.concatenate([part.leads for part in found]), np.concatenate([part.hits for part in found]))
+    led = hit = 0
     for leads, hits in found:
-        if before and len(leads):
-            leads[:, search.HITS_FROM :] += before
-        before += len(hits)
-    return Found(np.concatenate([part.leads for part in found]), np.concatenate([part.hits for part in found]))
+        if hit and len(leads):
+            whole.leads[led : led + len(leads), search.HITS_FROM :] += hit
+        led, hit = led + len(leads), hit + len(hits)
+    return whole
 
 
 @inline

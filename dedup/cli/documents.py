@@ -42,9 +42,8 @@ def run(
             inputs, output, settings=parsed(settings), kept=kept, progress=progress, scheduler=scheduler,
             text=text, id=id, date=date, url=url, date_format=date_format, encoding=encoding, skip_bad=skip_bad,
         )  # fmt: skip
-    say(
-        f"{_verdicts(tally.kept, tally.duplicates, tally.empty)} in {time.perf_counter() - began:.1f} s. Wrote {output}."
-    )
+    seconds = time.perf_counter() - began
+    say(f"{_verdicts(tally.kept, tally.duplicates, tally.empty)} in {seconds:.1f} s. Wrote {output}.")
 
 
 @app.command()
@@ -179,14 +178,11 @@ def stats(store: StorePath = None, as_json: AsJson = False) -> None:
     found = statistics.stats(Folder.at(store).existing().catalog)
     if as_json:
         return show_json(found)
-    show(
-        f"{_verdicts(found['kept'], found['duplicates'], found['empty'])} in {counted(len(found['partitions']), 'partition')}"
-    )
+    partitions, alerts = counted(len(found["partitions"]), "partition"), counted(len(found["alerts"]), "alert")
+    show(f"{_verdicts(found['kept'], found['duplicates'], found['empty'])} in {partitions}")
     if found["duplicates"]:
         show("Duplicates by layer: " + ", ".join(f"{name} {n:,}" for name, n in found["duplicates_by_layer"].items()))
-    show(
-        f"{counted(found['clusters'], 'cluster')}, {found['large_clusters']:,} large; {counted(len(found['alerts']), 'alert')}"
-    )
+    show(f"{counted(found['clusters'], 'cluster')}, {found['large_clusters']:,} large; {alerts}")
     show(f"Configuration version {found['config_version']}, change {found['change']}\n")
     days = [(day["partition"], day["documents"], day["duplicates"]) for day in found["partitions"][-10:]]
     show_table(["partition", "documents", "duplicates", "rate"], [(*day, f"{day[2] / day[1]:.1%}") for day in days])

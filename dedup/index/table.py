@@ -133,7 +133,7 @@ def _find(layout: Array, keys: Array, below: Array, most: int, found: Array) -> 
 
 
 def find(layout: Array, keys: Array, below: Array, most: int = 1 << 32) -> tuple[Array, Array]:
-    """The newest postings of each key that are below a number, in tables of the plain shape: which key, and what number."""
+    """In tables of the plain shape, each key's newest postings below a number: which key, and what number."""
     found, keys = np.empty((len(keys), 2), np.int64), np.array(keys, np.uint64)
     while (n := _find(layout, keys, below, most, found)) > len(found):
         found = np.empty((n, 2), np.int64)

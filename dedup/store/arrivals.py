@@ -12,6 +12,7 @@ from dedup.compiled import Array, address
 from dedup.engine import Engine
 from dedup.index.segment import due
 from dedup.sources import Batch
+from dedup.stopwatch import Stopwatch
 from dedup.store import fields
 from dedup.store.plan import Events
 from dedup.store.record import OWN, PUT, blank
@@ -40,14 +41,18 @@ def identified(ids: Texts) -> Array:
 class Arrivals:
     """Turns each row into an event that puts a new document. `Admission` then finds those that do not."""
 
-    def __init__(self, engine: Engine, partition: date | None, number_rows: bool = False) -> None:
+    def __init__(self, engine: Engine, partition: date | None, watch: Stopwatch, number_rows: bool = False) -> None:
+        self.watch = watch
         self.engine, self.partition, self.number_rows = engine, partition, number_rows
         self.look_ahead = True
         """Whether to fingerprint rows before it is known that they are new."""
         self._today, self._count, self._seen = date.today(), 0, list[Array]()
 
     def __call__(self, batches: Iterable[Batch]) -> Iterator[Events]:
-        return map(self._events, batches)
+        for batch in self.watch.each("read", batches):
+            with self.watch("fingerprint"):
+                events = self._events(batch)
+            yield events
 
     def _events(self, batch: Batch) -> Events:
         texts, days = Texts.of(batch.texts), self._days(batch)

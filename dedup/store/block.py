@@ -17,7 +17,7 @@ _COLD = pa.Codec("zstd", 7)
 
 class Block:
     def __init__(self, mapped: Mapped) -> None:
-        self.mapped, self.file, self.arrays = mapped, *mapped[:2]
+        self.file, self.arrays, _ = mapped
         self.first, self.count, self.cold = self.file.first, self.file.count, "texts.zstd" in self.arrays
         where = [address(self.arrays[name]) for name in ("records", "ids.offsets", "ids.data", "texts.offsets")]
         self.layout = [self.first, *where, 0 if self.cold else address(self.arrays["texts.data"])]
@@ -27,11 +27,11 @@ class Block:
         return self.arrays["records"].view(RECORD)
 
     @property
-    def ids(self) -> pa.LargeStringArray:
+    def ids(self) -> Texts:
         return self._strings("ids", self.arrays["ids.data"])
 
     @property
-    def texts(self) -> pa.LargeStringArray:
+    def texts(self) -> Texts:
         return self._strings("texts", _thawed(self) if self.cold else self.arrays["texts.data"])
 
     @functools.cached_property
@@ -43,9 +43,9 @@ class Block:
         """The user's other columns. A block whose entries brought none has no rows."""
         return pa.ipc.open_stream(pa.py_buffer(self.arrays["rows"])).read_all()
 
-    def _strings(self, name: str, data: Array) -> pa.LargeStringArray:
+    def _strings(self, name: str, data: Array) -> Texts:
         offsets = self.arrays[f"{name}.offsets"]
-        return pa.LargeStringArray.from_buffers(self.count, pa.py_buffer(offsets), pa.py_buffer(data))
+        return Texts(offsets[:-1] + address(data), np.diff(offsets), data)
 
 
 @functools.lru_cache(8)
@@ -55,7 +55,7 @@ def _thawed(block: Block) -> Array:
 
 def encoded(
     records: Array,
-    ids: pa.LargeStringArray,
+    ids: Texts,
     texts: Texts,
     rows: pa.Table,
     signatures: Arrays,
@@ -63,7 +63,7 @@ def encoded(
 ) -> Pieces:
     """The arrays of a block. Only a store without texts keeps `signatures` here, to build its index from."""
     yield "records", records.view(np.uint8)
-    yield from zip(("ids.offsets", "ids.data"), _packed(Texts.of(ids)), strict=True)
+    yield from zip(("ids.offsets", "ids.data"), _packed(ids), strict=True)
     offsets, data = _packed(texts)
     yield "texts.offsets", offsets
     yield ("texts.zstd", np.frombuffer(_COLD.compress(data), np.uint8)) if cold else ("texts.data", data)
@@ -109,8 +109,8 @@ def joined(blocks: Sequence[Block], cold: bool = False) -> Pieces:
     signatures = [signatures_of(block) for block in blocks]
     return encoded(
         np.concatenate([block.records for block in blocks]),
-        pa.concat_arrays([block.ids for block in blocks]),
-        Texts.join([Texts.of(block.texts) for block in blocks]),
+        Texts.join([block.ids for block in blocks]),
+        Texts.join([block.texts for block in blocks]),
         pa.concat_tables(map(filled, blocks)).combine_chunks(),
         {layer: np.concatenate([each[layer] for each in signatures]) for layer in signatures[0]},
         cold,

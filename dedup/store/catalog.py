@@ -118,7 +118,8 @@ class Catalog:
             raise DedupError(f"{self.path} is not the catalog of a store. Name another folder with --store.") from None
         if found > FORMAT:
             raise DedupError(
-                f"The store {self.root} has format {found}, and this release reads up to {FORMAT}. Upgrade layered-dedup."
+                f"The store {self.root} has format {found}, and this release reads up to {FORMAT}. "
+                "Upgrade layered-dedup."
             )
 
 

@@ -66,7 +66,8 @@ def _withdraw(run: Callable[[str], None], start: int, stop: int) -> None:
         UPDATE verdicts SET retired = {{change}} WHERE number >= {start} AND retired IS NULL;
         INSERT INTO verdicts
         SELECT * REPLACE ({{change}} AS born, NULL AS retired) FROM verdicts
-        WHERE number IN (SELECT number FROM tombstones WHERE number < {start} AND until >= {start} EXCEPT SELECT number FROM ended)
+        WHERE number IN (SELECT number FROM tombstones WHERE number < {start} AND until >= {start})
+            AND number NOT IN (SELECT number FROM ended)
         QUALIFY row_number() OVER (PARTITION BY number ORDER BY rowid DESC) = 1;
         DELETE FROM tombstones WHERE until >= {start};
     """)
@@ -75,7 +76,8 @@ def _withdraw(run: Callable[[str], None], start: int, stop: int) -> None:
 _ADD_VERDICTS = "INSERT INTO verdicts SELECT *, {version}, {change}, NULL FROM spool"
 
 _ADD_FINGERPRINTS = """
-    INSERT INTO fingerprints SELECT origin, (exact_high::UHUGEINT << 64) | exact::UHUGEINT, simhash, simhash_high FROM spool
+    INSERT INTO fingerprints
+    SELECT origin, (exact_high::UHUGEINT << 64) | exact::UHUGEINT, simhash, simhash_high FROM spool
 """
 
 # A link to a text that is gone would dangle, and its reason may quote that text.
@@ -115,8 +117,9 @@ _COUNT = """
     WHEN NOT MATCHED AND r.documents > 0 THEN INSERT;
 
     MERGE INTO clusters c
-    USING (SELECT match, any_value(match_id) AS id, sum(sign) AS added FROM moved WHERE status = 'duplicate' GROUP BY match) m
-    ON c.keeper = m.match
+    USING (
+        SELECT match, any_value(match_id) AS id, sum(sign) AS added FROM moved WHERE status = 'duplicate' GROUP BY match
+    ) m ON c.keeper = m.match
     WHEN MATCHED AND c.size + m.added = 1 THEN DELETE
     WHEN MATCHED THEN UPDATE SET size = c.size + m.added
     WHEN NOT MATCHED AND m.added > 0 THEN INSERT VALUES (m.match, m.id, 1 + m.added);

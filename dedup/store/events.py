@@ -22,7 +22,7 @@ def ingest(
     draft: Draft, batches: Iterable[Batch], partition: date | None, force: bool, seen: list[Array] | None
 ) -> Array:
     """Returns how many rows were of each of Admission's kinds. `seen` collects each row's origin and day."""
-    arrivals, admission = Arrivals(draft.state.engine, partition), Admission(force)
+    arrivals, admission = Arrivals(draft.state.engine, partition, draft.watch), Admission(force)
     for arrived in ahead(arrivals(batches)):
         events = admission.admit(draft.state, arrived)
         arrivals.look_ahead = events is arrived

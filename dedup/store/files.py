@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -29,7 +30,10 @@ class File(NamedTuple):
 class Mapped(NamedTuple):
     file: File
     arrays: Arrays
-    path: Path
+    root: Path
+
+    def __reduce__(self) -> tuple[object, tuple[Path, File]]:  # type: ignore[override]
+        return open_file, (self.root, self.file)
 
 
 def open_file(root: Path, file: File) -> Mapped:
@@ -37,7 +41,7 @@ def open_file(root: Path, file: File) -> Mapped:
     data = mapped(root / file.name)
     if data.size != file.size:
         raise ValueError(f"{data.size} bytes instead of {file.size}")
-    return Mapped(file, decode(data), root / file.name)
+    return Mapped(file, decode(data), root)
 
 
 def checksum(path: Path) -> str:
@@ -63,17 +67,22 @@ def sweep(root: Path, named: Iterable[File]) -> None:
         for name in os.listdir(root / folder):  # noqa: PTH208 (there can be thousands)
             if f"{folder}/{name}" not in names and name.endswith((".arrays", ".arrow")):
                 (root / folder / name).unlink(missing_ok=True)
+    for left in root.glob(f"{SCRATCH}/cluster-*"):
+        shutil.rmtree(left, ignore_errors=True)
 
 
 class NewFiles:
     """The files of one commit. `durable` is false for work that is never committed."""
 
-    def __init__(self, root: Path, durable: bool) -> None:
-        self.root, self.durable = root, durable
-        self._syncs: dict[str, Future[None] | None] = {}
+    def __init__(self, root: Path, durable: bool, committed: Iterable[File]) -> None:
+        self.root, self.durable, self._committed = root, durable, set(committed)
+        self._syncs: dict[str, Future[None]] = {}
         self._disk = ThreadPoolExecutor(4, "dedup-sync")
         for folder in FOLDERS:
             (root / folder).mkdir(exist_ok=True)
+
+    def __reduce__(self) -> tuple[type, tuple[Path, bool, list[File]]]:
+        return NewFiles, (self.root, self.durable, [])  # a cluster's workers only write
 
     def write(self, part: str, first: int, count: int, pieces: Pieces) -> Mapped:
         name = f"{LOG if part == LOG else INDEX}/{first:010}-{part}-{secrets.token_hex(4)}.arrays"
@@ -85,7 +94,8 @@ class NewFiles:
                     digest.update(data)
             file = File(name, part, first, count, target.tell(), digest.digest().hex())
         # The disk works on the log meanwhile. Most of the index is merged away before it need be synced.
-        self._syncs[name] = self._disk.submit(self._sync, name) if self.durable and part == LOG else None
+        if self.durable and part == LOG:
+            self._syncs[name] = self._disk.submit(self._sync, name)
         return open_file(self.root, file)
 
     def scratch(self) -> Path:
@@ -93,12 +103,12 @@ class NewFiles:
 
     def discard(self, file: File) -> None:
         """Free the space of a file that was replaced, if it was never committed."""
-        if file.name in self._syncs:
-            del self._syncs[file.name]
+        if file not in self._committed:
             (self.root / file.name).unlink()
 
-    def sync(self) -> None:
-        waits = [started or self._disk.submit(self._sync, name) for name, started in self._syncs.items()]
+    def sync(self, files: Iterable[File]) -> None:
+        names = [file.name for file in files if file not in self._committed]
+        waits = [self._syncs.get(name) or self._disk.submit(self._sync, name) for name in names]
         for wait in waits + [self._disk.submit(self._sync, folder) for folder in (LOG, INDEX) if waits]:
             wait.result()
 

@@ -42,6 +42,9 @@ class Index:
         for table in engine.tables:
             self._shapes.setdefault(str(table.shard), {})[table.name] = table.shape
 
+    def __reduce__(self) -> tuple[type, tuple[Engine, list[Mapped]]]:
+        return Index, (self.engine, self.files)  # layouts are addresses, which mean nothing to another process
+
     def layout(self, table: str) -> Array:
         if table not in self._layouts:
             self._layouts[table] = segment.layout(self.segments, table)

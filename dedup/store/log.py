@@ -40,7 +40,7 @@ class Log:
         for each, which, places in self.by_block(origins) if self._any_cold else ():
             if each.cold:
                 # Copied out, so that memory holds the wanted texts and not each whole block.
-                copies.append(Texts.of(Texts.of(each.texts)[places].to_arrow()))
+                copies.append(Texts.of(each.texts[places].to_arrow()))
                 texts.addresses[which] = copies[-1].addresses
         texts.owner = self, copies
         return texts

@@ -39,6 +39,11 @@ class Snapshot:
     def __post_init__(self) -> None:
         self.make_room(1)
 
+    def __reduce__(self) -> tuple[object, tuple[object, ...]]:
+        """A cluster's workers only search. `until` is mostly zeros, and has marks that are no tombstones yet."""
+        ended = np.flatnonzero(self.until)
+        return _searchable, (self.version, self.index, len(self.until), ended, self.until[ended])
+
     @property
     def engine(self) -> Engine:
         return self.index.engine
@@ -103,6 +108,13 @@ class Snapshot:
         reason = self.engine.reasons(texts, self.log.texts(origin), found.evidence)[0].as_py()
         links = (match, None) if status == DUPLICATE else (None, match)
         return Verdict(STATUSES[status], *links, LAYERS[layer], round(float(found.evidence["coverage"][0]), 4), reason)
+
+
+def _searchable(version: int, index: Index, room: int, ended: Array, until: Array) -> Snapshot:
+    snapshot = Snapshot(version, Log(), index)
+    snapshot.until = np.zeros(room, np.uint32)
+    snapshot.until[ended] = until
+    return snapshot
 
 
 _NO_URL = np.zeros(1, np.uint64)

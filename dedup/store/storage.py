@@ -86,15 +86,17 @@ class Storage:
             if not error.errno:
                 raise
             raise DedupError(
-                f"Cannot write to {self.root}: {error.strerror}. Nothing was changed. Check the free space and permissions."
+                f"Cannot write to {self.root}: {error.strerror}. Nothing was changed. "
+                "Check the free space and permissions."
             ) from error
 
     def commit(self, draft: Draft, kind: str, also: Callable[[Connection], object] | None = None) -> int:
         """Make the draft the store, in one transaction with whatever `also` writes. Returns the change's number."""
-        draft.files.sync()
+        with draft.watch("write"):
+            draft.files.sync(draft.state.files)
         self._committing = True
         try:
-            with self.catalog.write() as connection:
+            with draft.watch("commit"), self.catalog.write() as connection:
                 change = commit.record(connection, draft, kind)
                 if also:
                     also(connection)

@@ -23,7 +23,6 @@ from dedup.store.log import Log
 from dedup.store.record import DELETE
 from dedup.store.snapshot import Snapshot
 from dedup.store.storage import Storage
-from dedup.text.texts import Texts
 from dedup.verdict import STATUSES
 
 _LIVE = "(FROM verdicts WHERE retired IS NULL)"
@@ -39,7 +38,8 @@ _FAULTS = {
         ) USING (keeper) WHERE size IS DISTINCT FROM real""",
     "partitions have the wrong counts": f"""
         SELECT count(*) FROM partitions FULL JOIN (
-            SELECT partition, count(*) AS real, count(*) FILTER (status = 'duplicate') AS copies FROM {_LIVE} GROUP BY ALL
+            SELECT partition, count(*) AS real, count(*) FILTER (status = 'duplicate') AS copies
+            FROM {_LIVE} GROUP BY ALL
         ) USING (partition) WHERE (documents, duplicates) IS DISTINCT FROM (real, copies)""",
 }
 
@@ -134,7 +134,7 @@ def _erasable(state: Snapshot) -> Array:
 def _rewritten(draft: Draft, old: Block, erased: Array, cold: bool) -> Block:
     stays, records = np.ones(old.count, bool), old.records.copy()
     stays[erased], records["erased"][erased], records["url"][erased] = False, 1, 0
-    texts, rows = Texts.of(old.texts), old.rows
+    texts, rows = old.texts, old.rows
     texts.sizes *= stays
     if rows.num_rows:
         rows = rows.take(to_arrow(np.arange(old.count), stays))

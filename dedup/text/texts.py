@@ -25,7 +25,7 @@ class Texts:
         """Without copying. A null is an empty text."""
         _, offsets, data = strings.buffers()
         if not len(strings) or data is None:
-            return cls(np.zeros(len(strings), np.int64), np.zeros(len(strings), np.int64), None)
+            return cls.empty(len(strings))
         bounds = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)
         sizes = bounds[1:] - bounds[:-1]
         if strings.null_count:
@@ -39,6 +39,10 @@ class Texts:
         sizes, data = list(map(len, encoded)), pa.py_buffer(b"".join(encoded))
         addresses = list(accumulate(sizes, initial=data.address))[:-1]
         return cls(np.array(addresses, np.int64), np.array(sizes, np.int64), data)
+
+    @classmethod
+    def empty(cls, count: int) -> "Texts":
+        return cls(np.zeros(count, np.int64), np.zeros(count, np.int64), None)
 
     @classmethod
     def join(cls, parts: Sequence["Texts"]) -> "Texts":

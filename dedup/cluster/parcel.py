@@ -1,0 +1,99 @@
+"""Pickles for machines that share a file system. Large arrays travel as places in files, never through a socket."""
+
+import io
+import pickle
+import secrets
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cloudpickle
+import numpy as np
+import pyarrow as pa
+
+from dedup.arrays import MAPPED, mapped
+from dedup.compiled import Array
+from dedup.text.texts import Texts
+
+SUFFIX = ".parcel"
+_INLINE_BYTES = 4096
+
+
+class Parcel(NamedTuple):
+    pickled: bytes
+    places: list[tuple[str, int, int]]
+    """The file, offset and size of each buffer that was left out."""
+    file: str
+    """The new file among those, or ""."""
+    size: int
+    """The bytes pickled and written."""
+
+
+def pack(value: object, folder: Path) -> Parcel:
+    """What lies in a mapped file stays there, and the rest goes into a new one."""
+    path, places, stream, files = folder / f"{secrets.token_hex(8)}{SUFFIX}", [], io.BytesIO(), _MappedFiles()
+    with path.open("wb") as file:
+
+        def inline(buffer: pickle.PickleBuffer) -> bool:
+            data = pa.py_buffer(buffer.raw())
+            if data.size < _INLINE_BYTES:
+                return True
+            if (owner := int(files.holding(np.array([data.address]), data.size)[0])) >= 0:
+                places.append((files.paths[owner], data.address - int(files.starts[owner]), data.size))
+            else:
+                places.append((str(path), file.tell(), data.size))
+                file.writelines([data, bytes(-data.size % 64)])
+            return False
+
+        _Pickler(stream, files, inline).dump(value)
+        written = file.tell()
+    if not written:
+        path.unlink()
+    return Parcel(stream.getvalue(), places, str(path) if written else "", stream.tell() + written)
+
+
+def unpack(parcel: Parcel) -> Any:
+    """The arrays are read-only."""
+    whole = {path: _opened(path) for path, _, _ in parcel.places}
+    return pickle.loads(
+        parcel.pickled, buffers=[np.frombuffer(whole[p], np.uint8, n, at) for p, at, n in parcel.places]
+    )
+
+
+def _opened(path: str) -> pa.Buffer:
+    return MAPPED.get(path) or mapped(Path(path))
+
+
+class _MappedFiles:
+    def __init__(self) -> None:
+        self._buffers = sorted(MAPPED.copy().items(), key=lambda item: item[1].address)
+        self.paths = [path for path, _ in self._buffers]
+        self.starts = np.array([buffer.address for _, buffer in self._buffers], np.int64)
+        self._ends = np.array([*(buffer.address + buffer.size for _, buffer in self._buffers), 0], np.int64)
+
+    def holding(self, addresses: Array, sizes: Array | int) -> Array:
+        """The file that each range of memory lies in, or -1."""
+        owners = self.starts.searchsorted(addresses, "right") - 1
+        return np.where(addresses + sizes <= self._ends[owners], owners, -1)
+
+
+class _Pickler(cloudpickle.Pickler):
+    def __init__(self, stream: io.BytesIO, files: _MappedFiles, inline: Any) -> None:
+        super().__init__(stream, 5, inline)
+        self._files = files
+
+    def reducer_override(self, value: Any) -> Any:
+        if not isinstance(value, Texts):
+            return super().reducer_override(value)
+        owners = self._files.holding(value.addresses, value.sizes)
+        loose = owners < 0
+        used, which = np.unique(owners[~loose], return_inverse=True)
+        offsets = value.addresses[~loose] - self._files.starts[owners[~loose]]
+        paths = [self._files.paths[owner] for owner in used]
+        return _texts, (paths, which.astype(np.int32), offsets, value.sizes, loose, value[loose].to_arrow())
+
+
+def _texts(paths: list[str], which: Array, offsets: Array, sizes: Array, loose: Array, copied: pa.Array) -> Texts:
+    buffers, addresses = [_opened(path) for path in paths], np.empty(len(sizes), np.int64)
+    addresses[~loose] = np.array([buffer.address for buffer in buffers], np.int64)[which] + offsets
+    addresses[loose] = Texts.of(copied).addresses
+    return Texts(addresses, sizes.copy(), (buffers, copied))
