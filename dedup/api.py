@@ -20,6 +20,7 @@ from dedup.parallel import Progress, no_progress
 from dedup.results import Deleted, Explanation, Exported, Health, Ingested, Tally, Vacuumed
 from dedup.review import explanation, monitor, statistics
 from dedup.review.configuration import Configuration
+from dedup.semantic import space
 from dedup.sources import Reading, parse_day
 from dedup.sources.batch import MAX_DOCUMENT_BYTES
 from dedup.store import admission, events, export, inputs, one_shot, upkeep
@@ -198,7 +199,9 @@ class Store:
     def vacuum(self, *, archive_after: int | None = None, progress: Progress = no_progress) -> Vacuumed:
         """Erase deleted texts for good and merge the index. Compress what is more than `archive_after` days old."""
         before = None if archive_after is None else day_number(datetime.date.today()) - archive_after
-        return upkeep.vacuum(self.storage, before, progress)
+        done = upkeep.vacuum(self.storage, before, progress)
+        space.vacuum(self.storage)
+        return done
 
     def backup(self, target: str | Path) -> None:
         """Copy the store to a new folder, which is then a store itself. Writers wait meanwhile."""
