@@ -78,7 +78,7 @@ def set_settings(
     as_json: AsJson = False,
 ) -> None:
     """Add a version with other settings. It applies to what arrives next."""
-    _change(store, parsed(settings), note, dry_run, accept_rise, "all" if history else since, as_json)
+    change(store, parsed(settings), note, dry_run, accept_rise, "all" if history else since, as_json)
 
 
 @app.command("import")
@@ -99,15 +99,8 @@ def import_settings(
         raise DedupError(
             f"{file}: {error}. Name a UTF-8 TOML file like the one `dedup config export` prints."
         ) from None
-    _change(
-        store,
-        settings,
-        note or f"Imported from {file.name}",
-        dry_run,
-        accept_rise,
-        "all" if history else since,
-        as_json,
-    )
+    note = note or f"Imported from {file.name}"
+    change(store, settings, note, dry_run, accept_rise, "all" if history else since, as_json)
 
 
 @app.command("export")
@@ -142,14 +135,14 @@ def fit(store: StorePath = None, as_json: AsJson = False) -> None:
     _report(done, as_json)
 
 
-def _change(
+def change(
     path: Path | None,
     settings: dict[str, Any],
     note: str,
-    dry_run: bool,
-    accept_rise: bool,
-    since: str | None,
-    as_json: bool,
+    dry_run: bool = False,
+    accept_rise: bool = False,
+    since: str | None = None,
+    as_json: bool = False,
 ) -> None:
     from dedup.api import Store
     from dedup.config import Config

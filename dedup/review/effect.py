@@ -1,5 +1,6 @@
 """How a replay's verdicts differ from those it replaces."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from dedup.compiled import Array
 from dedup.config import Config
 from dedup.results import Effect
 from dedup.sources.batch import BATCH_ROWS
+from dedup.store.arrivals import day_of
 from dedup.store.draft import Draft
 from dedup.store.snapshot import Snapshot
 from dedup.text.texts import Texts
@@ -23,12 +25,16 @@ def effect_of(draft: Draft) -> Effect:
     shares = [np.arange(first, min(first + BATCH_ROWS, stop)) for first in range(start, stop, BATCH_ROWS)]
     shares.append(new.tombstones[(new.tombstones[:, 0] < start) & (new.tombstones[:, 1] >= stop), 0])
     moves, examples = np.zeros((len(STATUSES), len(STATUSES)), np.int64), list[dict[str, Any]]()
+    by_day = Counter[int]()
     for numbers in shares:
         before = old.log.records(numbers)
         before = before[(before["entry"] == numbers) & (old.until[numbers] == 0)]
         after = new.log.records(new.latest(before)["entry"])
         np.add.at(moves, (before["status"], after["status"]), 1)
-        some = np.flatnonzero(before["status"] != after["status"])[: _EXAMPLES - len(examples)]
+        moved = np.flatnonzero(before["status"] != after["status"])
+        by_day.update(after["partition"][moved][after["status"][moved] == DUPLICATE].tolist())
+        by_day.subtract(before["partition"][moved][before["status"][moved] == DUPLICATE].tolist())
+        some = moved[: _EXAMPLES - len(examples)]
         examples += _examples(new, before[some], after[some])
     counts = (
         moves.sum(),
@@ -38,7 +44,8 @@ def effect_of(draft: Draft) -> Effect:
         moves[:, DUPLICATE].sum(),
     )
     judged, restored, dropped, duplicates_before, duplicates_after = map(int, counts)
-    return Effect(judged, restored, dropped, duplicates_before, duplicates_after, examples)
+    by_partition = {str(day_of(day)): more for day, more in sorted(by_day.items()) if more}
+    return Effect(judged, restored, dropped, duplicates_before, duplicates_after, examples, by_partition)
 
 
 def _examples(state: Snapshot, before: Array, after: Array) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from dedup.review import alerts
 from dedup.store import versions
 from dedup.store.catalog import Catalog, rows, value
 
@@ -22,7 +23,7 @@ def stats(catalog: Catalog) -> dict[str, Any]:
             "config_version": version.version,
             "change": value(connection, "SELECT count(*) FROM changes"),
             "partitions": partitions,
-            "alerts": [],
+            "alerts": [alerts.plain(alert) for alert in alerts.stored(connection)],
         }
 
 

@@ -77,8 +77,13 @@ def restore(draft: Draft) -> int:
     wrong = (verdicts["status"] == DUPLICATE) & (verdicts["origin"] == pairs[:, 0])
     wrong &= state.log.records(verdicts["match"])["origin"] == pairs[:, 1]
     _, once = np.unique(latest["origin"][wrong], return_index=True)
-    draft.apply(_events(AGAIN, latest[wrong][once]))
+    judge_again(draft, latest[wrong][once])
     return len(once)
+
+
+def judge_again(draft: Draft, stored: Array) -> None:
+    """Judge the documents of these current records as if they arrived now."""
+    draft.apply(_events(AGAIN, stored))
 
 
 def merge(draft: Draft, numbers: Array, keepers: Array, scores: Array) -> int:

@@ -1,0 +1,43 @@
+"""Tuning's curves as one HTML file."""
+
+from pathlib import Path
+
+import plotly.graph_objects as go
+from plotly.colors import qualitative
+from plotly.subplots import make_subplots
+
+from dedup.errors import DedupError
+from dedup.review.curves import Point
+from dedup.review.tuning import Tuning
+
+_HOVER = "%{customdata[0]} = %{customdata[1]:.4~g}<br>precision %{y:.3f}<br>recall %{x:.3f}<br>F1 %{customdata[2]:.3f}"
+
+
+def write(tuning: Tuning, path: Path) -> None:
+    """The file embeds plotly.js, so it loads nothing from the network."""
+    figure = make_subplots(1, 2, shared_yaxes=True, subplot_titles=("Each signal alone", "The whole configuration"))
+    for (name, signal), colour in zip(tuning.signals.items(), qualitative.Safe, strict=False):
+        marked = {"star": signal.best, "triangle-right": signal.recall_first, "triangle-up": signal.precision_first}
+        places = [signal.place(point.threshold) for point in marked.values()]
+        for column, points in enumerate((signal.curve, signal.whole), 1):
+            style = {"name": name, "legendgroup": name, "line_color": colour}
+            line = _trace(signal.setting, points).update(style, mode="lines", showlegend=column == 1)
+            marks = _trace(signal.setting, [points[place] for place in places])
+            marks.update(style, mode="markers", showlegend=False, marker={"symbol": list(marked), "size": 13})
+            figure.add_traces([line, marks], 1, column)
+    now = _trace("verify.min_coverage", [tuning.current])
+    figure.add_trace(now.update(name="as it stands", marker={"symbol": "x", "size": 11, "color": "black"}), 1, 2)
+    figure.update_xaxes(title="Recall, relative to these pairs", range=[-0.02, 1.02])
+    figure.update_yaxes(range=[-0.02, 1.02]).update_yaxes(title="Precision", col=1)
+    title = f"{len(tuning.pairs):,} labelled pairs: ★ best F1, ▶ recall first, ▲ precision first"
+    figure.update_layout(title=title, template="plotly_white")
+    try:
+        figure.write_html(path, include_plotlyjs=True, config={"displaylogo": False})
+    except OSError as error:
+        raise DedupError(f"Cannot write {path}: {error.strerror}. Name another file.") from error
+
+
+def _trace(setting: str, points: list[Point]) -> go.Scatter:
+    details = [(setting, point.threshold, point.f1) for point in points]
+    recalls, precisions = [point.recall for point in points], [point.precision for point in points]
+    return go.Scatter(x=recalls, y=precisions, customdata=details, hovertemplate=_HOVER)
