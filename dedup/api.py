@@ -190,7 +190,7 @@ class Store:
     def query(self, sql: str, parameters: Any = None) -> pl.DataFrame:
         """Read the catalog's tables, without locking a writer out for longer than the query takes."""
         with self.storage.catalog.read() as connection:
-            return connection.execute(sql, parameters).pl()
+            return connection.sql(sql, params=parameters).pl()
 
     def verify(self, progress: Progress = no_progress) -> Health:
         """Check the catalog, files and index against each other, and rebuild a damaged index."""

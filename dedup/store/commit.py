@@ -48,6 +48,8 @@ class _Stream:
 
 def _name_files(connection: Connection, draft: Draft) -> None:
     before, after = set(draft.start.files), set(draft.state.files)
+    if draft.reindexed:  # a damaged index was never loaded, so its files are not in `before`
+        connection.execute("DELETE FROM files WHERE part != 'log'")
     if gone := [file.name for file in before - after]:
         connection.execute("DELETE FROM files WHERE name IN (SELECT unnest(string_split(?, ' ')))", [" ".join(gone)])
     if new := sorted(after - before):

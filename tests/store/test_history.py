@@ -78,7 +78,7 @@ def test_every_document_is_there_once_and_every_duplicate_has_a_keeper(store, wr
 
 
 @pytest.mark.parametrize(
-    ("seed", "mistake"), enumerate([{"verify.guards": False}, {"hash.seed": 9, "exact.enabled": False}])
+    ("seed", "mistake"), [(0, {"verify.guards": False}), (1, {"hash.seed": 9, "exact.enabled": False})]
 )
 def test_after_a_rollback_the_store_equals_one_that_never_had_the_change(store, tmp_path, writer_of, seed, mistake):
     history, untouched = History(writer_of(seed)), dedup.Store(tmp_path / "other", settings={"monitor.enabled": False})
