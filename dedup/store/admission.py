@@ -12,7 +12,7 @@ from dedup.store.record import EDIT, earlier_of
 from dedup.store.snapshot import Snapshot
 
 NEW, UPDATED, EDITED, SEEN_LATER, UNCHANGED, STALE = range(6)
-_SUSPECT_IDS = 10
+SUSPECT_IDS = 10
 
 # The columns of an id's state after a row. HOLDER is the row that brought its text, or -1 for the store.
 _KNOWN, _ALIVE, _TEXT, _DAY, _FIELDS, _HOLDER = range(6)
@@ -48,7 +48,7 @@ class Admission:
         )
 
     def finish(self) -> None:
-        if self._strangers >= _SUSPECT_IDS and 2 * self._strangers > self._met:
+        if self._strangers >= SUSPECT_IDS and 2 * self._strangers > self._met:
             raise DedupError(
                 f"{self._strangers:,} of the {self._met:,} ids that were seen before now have unrelated text, so ids "
                 "probably restart in each file. Nothing was stored. Pass --id none to have ids made, or --update "

@@ -1,0 +1,130 @@
+"""Where the text and the embedding are in what retrievers return."""
+
+import struct
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from dedup.compiled import Array
+from dedup.errors import DedupError
+from dedup.semantic.embedder import unit
+
+Key = str | Callable[[Any], Any]
+"""A key or attribute, a dotted path of them, or a function of the hit."""
+
+_TEXTS = (
+    "text",
+    "page_content",
+    "content",
+    "chunk_text",
+    "chunk",
+    "passage",
+    "body",
+    "document",
+    "文本",
+    "正文",
+    "内容",
+)
+_EMBEDDINGS = ("embedding", "vector")
+# Where search engines and vector databases put a hit's own fields.
+_WRAPPERS = ("node", "document", "payload", "_source", "entity", "properties", "fields", "metadata")
+_ABSENT = object()
+
+
+def texts_of(hits: Sequence[Any], key: Key | None) -> list[str]:
+    texts = [_usual_text(hit) if key is None else _named(hit, key) for hit in hits]
+    for rank, text in enumerate(texts):
+        if not isinstance(text, str | None):
+            hit = hits[rank]
+            found = f"with the keys {', '.join(map(str, hit))}" if isinstance(hit, Mapping) else type(hit).__name__
+            where = f" under {key!r}" if isinstance(key, str) else ""
+            raise DedupError(f"Hit {rank} ({found:.200}) has no text{where}. Say where it is with `key`.")
+    return [text or "" for text in texts]
+
+
+def embeddings_of(hits: Sequence[Any], given: Any) -> Array | None:
+    """A row of length 1 for each hit, or of length 0 where it has no embedding. None if none are to be had."""
+    if given is None:
+        # Looking for what is not there is slow, so the first hit speaks for all.
+        if _usual_embedding(hits[0]) is None:
+            return None
+        given = [_usual_embedding(hit) for hit in hits]
+    elif isinstance(given, str) or callable(given):
+        given = [_named(hit, given) for hit in hits]
+    try:
+        rows = _matrix(given)
+    except (TypeError, ValueError, OverflowError, struct.error):
+        rows = np.empty(0)
+    if rows.ndim != 2 or len(rows) != len(hits) or not np.isfinite(rows).all():
+        raise DedupError(
+            f"The embeddings are not {len(hits)} rows of finite numbers, all of one length. "
+            "Give one for each hit, or set `embeddings` to false to compare the wording alone."
+        )
+    return unit(rows)
+
+
+def _matrix(rows: Any) -> Array:
+    if not isinstance(rows, list | tuple):
+        return np.asarray(rows, np.float32)
+    width = max((len(row) for row in rows if row is not None), default=0)
+    matrix, layout = np.zeros((len(rows), width), np.float32), struct.Struct(f"{width}f")
+    for rank, row in enumerate(rows):
+        if isinstance(row, list):
+            layout.pack_into(matrix.data, rank * layout.size, *row)  # several times as fast as numpy reads a list
+        elif row is not None:
+            matrix[rank] = np.reshape(row, width)
+    return matrix
+
+
+def _field(holder: Any, name: str) -> Any:
+    return holder.get(name, _ABSENT) if isinstance(holder, dict | Mapping) else getattr(holder, name, _ABSENT)
+
+
+def _unscored(hit: Any) -> Any:
+    """The document of a pair of document and score."""
+    if type(hit) in (tuple, list) and len(hit) == 2 and isinstance(hit[0], Number) != isinstance(hit[1], Number):
+        return hit[isinstance(hit[0], Number)]
+    return hit
+
+
+def _named(hit: Any, key: Key) -> Any:
+    if callable(key):
+        return key(hit)
+    found = _unscored(hit)
+    if (whole := _field(found, key)) is not _ABSENT:
+        return whole
+    for name in key.split("."):
+        found = _field(found, name)
+    return found
+
+
+def _usual_text(hit: Any) -> Any:
+    hit = _unscored(hit)
+    if isinstance(hit, str | None):
+        return hit
+    # LlamaIndex's wrapper has a `text` too, which raises for some kinds of node.
+    if hasattr(type(hit), "get_content"):
+        return hit.get_content()
+    return _usual(hit, _TEXTS, str)
+
+
+def _usual_embedding(hit: Any) -> Any:
+    hit = _unscored(hit)
+    found = None if isinstance(hit, str) else _usual(hit, _EMBEDDINGS, list | tuple | np.ndarray)
+    return None if found is _ABSENT else found
+
+
+def _usual(hit: Any, names: Sequence[str], kind: Any, wrappers: Sequence[str] = _WRAPPERS) -> Any:
+    """The first value of this kind under one of the names. None if they hold only that."""
+    nothing = _ABSENT
+    for name in names:
+        if isinstance(value := _field(hit, name), kind):
+            return value
+        nothing = None if value is None else nothing
+    for wrapper in wrappers:
+        inner = _field(hit, wrapper)
+        if inner is not _ABSENT and (value := _usual(inner, names, kind, ())) is not _ABSENT:
+            return value
+    return nothing

@@ -1,0 +1,154 @@
+"""After retrieval: the best hits that differ, in rank order. All of it happens in memory."""
+
+import dataclasses
+import functools
+import json
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from dedup import verify
+from dedup.compiled import Array
+from dedup.config import Config
+from dedup.engine import Engine, Verdicts
+from dedup.errors import DedupError
+from dedup.hits import Key, embeddings_of, texts_of
+from dedup.layers.minhash import choose_scheme
+from dedup.semantic.embedder import embed
+from dedup.store.index import Index
+from dedup.store.log import Log
+from dedup.store.snapshot import SAME_CONTENT, Snapshot
+from dedup.text.texts import Texts
+from dedup.verdict import DUPLICATE, EMPTY, EXACT, LAYERS, SEMANTIC
+
+Hit = TypeVar("Hit")
+
+
+class Dropped(NamedTuple):
+    """Ranks are places among the hits that were given, from 0."""
+
+    rank: int
+    duplicate_of: int
+    layer: str | None
+    score: float
+    reason: str
+
+
+class Unique(list[Hit], Generic[Hit]):
+    """The hits to use. `dropped` says which others repeat them."""
+
+    dropped: list[Dropped]
+
+
+def unique(
+    hits: Iterable[Hit],
+    k: int | None = None,
+    *,
+    key: Key | None = None,
+    embeddings: Any = None,
+    model: str | bool = False,
+    threshold: float | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Unique[Hit]:
+    """The first `k` hits that repeat no earlier one: strings, dicts or objects, with their text under `key`.
+
+    Wording is always compared. Meaning is too, from the cosine `threshold`, if there are embeddings: the hits' own,
+    `embeddings` (a row for each hit, or a key; False for none), or those of `model` (True for the default one).
+    """
+    if isinstance(hits, str | bytes | Mapping) or hasattr(hits, "columns") or not isinstance(hits, Iterable):
+        raise DedupError(f"unique takes a list of hits, not a {type(hits).__name__}. Pass one item for each hit.")
+    if k is not None and (not isinstance(k, Integral) or k < 0):
+        raise DedupError(f"k is {k!r}. Give a whole number from 0, or leave it out for every hit that differs.")
+    if model and embeddings is not None:
+        raise DedupError("Both embeddings and a model were given. Leave out one of them.")
+    wanted = {**(settings or {}), **({} if threshold is None else {"semantic.drop_threshold": threshold})}
+    empty, ranked = _empty_store(json.dumps(wanted, default=str)), list(hits)
+    strings = texts_of(ranked, key)
+    if model and ranked:
+        embeddings = embed(strings, model if isinstance(model, str) else empty.engine.config.semantic.model)
+    vectors = embeddings_of(ranked, embeddings) if ranked and embeddings is not False else None
+    kept, dropped = _sift(empty, Texts.from_strings(strings), vectors, len(ranked) if k is None else k)
+    best = Unique(ranked[rank] for rank in kept)
+    best.dropped = dropped
+    return best
+
+
+@functools.lru_cache(maxsize=32)
+def _empty_store(settings: str) -> Snapshot:
+    config = Config().changed(json.loads(settings))
+    return Snapshot(1, Log(), Index(Engine(config, choose_scheme(config))))
+
+
+def _sift(empty: Snapshot, texts: Texts, vectors: Array | None, k: int) -> tuple[list[int], list[Dropped]]:
+    """Walk down the ranks. A hit goes only for one that is returned, so similarity never chains."""
+    kept: dict[int, None] = {}
+    dropped: dict[int, Dropped] = {}
+    verdicts = _judge(empty, texts)
+    copies = _copies(texts, verdicts)
+    meanings = _Meanings(texts, vectors, verdicts.status == EMPTY, empty.engine.config.semantic.drop_threshold)
+    for rank in range(len(texts)):
+        copy = copies.get(rank)
+        if copy and copy.duplicate_of in kept:
+            dropped[rank] = copy
+        elif copy and copy.duplicate_of in dropped and copy.layer == LAYERS[EXACT]:
+            dropped[rank] = dropped[copy.duplicate_of]._replace(rank=rank)
+        elif paraphrase := meanings.repeat(rank, kept):
+            dropped[rank] = paraphrase
+        elif len(kept) < k:
+            if copy:  # of a hit that went for its meaning, so the rest are judged as if that had never come
+                rest = Texts(texts.addresses, texts.sizes.copy(), texts.owner)
+                rest.sizes[list(dropped)] = 0
+                copies = _copies(texts, _judge(empty, rest))
+            if rank in copies:
+                dropped[rank] = copies[rank]
+            else:
+                kept[rank] = None
+    return list(kept), list(dropped.values())
+
+
+def _judge(empty: Snapshot, texts: Texts) -> Verdicts:
+    keepers = dataclasses.replace(empty)
+    keepers.make_room(len(texts) + 1)
+    return empty.engine.judge(1, texts, empty.engine.fingerprint(texts, np.zeros(len(texts), np.uint64)), keepers)
+
+
+def _copies(texts: Texts, verdicts: Verdicts) -> dict[int, Dropped]:
+    """The engine's duplicates, by rank."""
+    ranks = np.flatnonzero(verdicts.status == DUPLICATE)
+    keepers, evidence = verdicts.match[ranks] - 1, verdicts.evidence[ranks]
+    reasons = verify.reasons(texts[ranks], texts[keepers], evidence).to_pylist()
+    columns = ranks, keepers, verdicts.layer[ranks], evidence["coverage"]
+    return {
+        rank: Dropped(rank, keeper, LAYERS[layer], *((1.0, SAME_CONTENT) if layer == EXACT else (round(score, 4), why)))
+        for rank, keeper, layer, score, why in zip(*(column.tolist() for column in columns), reasons, strict=True)
+    }
+
+
+class _Meanings:
+    def __init__(self, texts: Texts, vectors: Array | None, blank: Array, threshold: float) -> None:
+        self.texts = texts
+        self.close: dict[int, list[tuple[float, int]]] = {}
+        """For each hit, the cosines and ranks of the earlier ones that reach the threshold."""
+        if vectors is None:
+            return
+        vectors[blank] = 0
+        cosines = vectors @ vectors.T
+        # The margin lets equal vectors reach a threshold of 1.
+        ranks, others = np.tril(cosines >= threshold * (1 - 1e-6), -1).nonzero()
+        for rank, other, cosine in zip(ranks.tolist(), others.tolist(), cosines[ranks, others].tolist(), strict=True):
+            self.close.setdefault(rank, []).append((round(cosine, 4), other))
+
+    def repeat(self, rank: int, kept: Mapping[int, None]) -> Dropped | None:
+        """The closest kept hit that this one does not contradict."""
+        close = [pair for pair in self.close.get(rank, ()) if pair[1] in kept]
+        if not close:
+            return None
+        others = np.array([other for _, other in close])
+        differs = verify.contradicts(self.texts[np.full(len(others), rank)], self.texts[others]).tolist()
+        agreeing = [pair for pair, objection in zip(close, differs, strict=True) if not objection]
+        if not agreeing:
+            return None
+        cosine, other = max(agreeing, key=lambda pair: pair[0])
+        return Dropped(rank, other, LAYERS[SEMANTIC], cosine, "same meaning")
