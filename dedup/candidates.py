@@ -7,16 +7,20 @@ from dedup.index.search import MOST_HITS
 from dedup.verdict import CHUNKS, SIMHASH
 
 MOST_CANDIDATES = 4
+# A text that needs more keys than this is a long page.
+_USUAL_KEYS_NEEDED = 2
 # Divisible by any number of hits, so that sums do not depend on the order of the keys.
 _VOTE = 840
 _KEY_SUPPORT = 4
+# What a key adds to the rarity of its only keeper. Two keepers get a quarter each, and more get nothing.
+_SOLE_KEY = 4
 
 # The columns of a ballot, a hash table of keepers. Its ORDER column lists the slots in use.
-KEEPER, VOTES, SUPPORT, LAYER, ORDER = range(5)
+KEEPER, VOTES, SUPPORT, RARITY, LAYER, ORDER = range(6)
 
 
 def empty_ballot(most_leads: int) -> Array:
-    return np.zeros((2 << (most_leads * MOST_HITS).bit_length(), 5), np.int64)
+    return np.zeros((2 << (most_leads * MOST_HITS).bit_length(), 6), np.int64)
 
 
 @inline
@@ -28,30 +32,43 @@ def vote(ballot: Array, used: int, keepers: Array, found: int, layer: int) -> in
             slot = slot + 1 & len(ballot) - 1
         entry = ballot[slot]
         if not entry[KEEPER]:
-            entry[KEEPER], entry[VOTES], entry[SUPPORT], entry[LAYER] = keeper, 0, 0, layer
+            entry[KEEPER], entry[VOTES], entry[SUPPORT], entry[RARITY], entry[LAYER] = keeper, 0, 0, 0, layer
             ballot[used, ORDER], used = slot, used + 1
         entry[VOTES] += _VOTE // found * (2 if layer == SIMHASH else 1)
         # A key with a full list of hits is probably boilerplate.
         entry[SUPPORT] += 1 if found == MOST_HITS else _KEY_SUPPORT
+        entry[RARITY] += _SOLE_KEY // found**2
         entry[LAYER] = min(entry[LAYER], layer)
     return used
+
+
+@step
+def _leader(ballot: Array, used: int, column: int, support: int) -> int:
+    """The slot with the most in a column, or -1. Ties go to the earliest, and chunks alone need that much support."""
+    best, most, keeper = -1, 0, 0
+    for slot in ballot[:used, ORDER]:
+        entry = ballot[slot]
+        eligible = entry[LAYER] != CHUNKS or entry[SUPPORT] >= support
+        if eligible and (entry[column] > most or (entry[column] == most and entry[KEEPER] < keeper)):
+            best, most, keeper = slot, entry[column], entry[KEEPER]
+    return best
 
 
 @step
 def elect(ballot: Array, used: int, keys_needed: int, keepers: Array, layers: Array) -> int:
     """Write the best few keepers and the layers that proposed them, return their count, and clear the ballot."""
     count = most = 0
+    # A crowd of pages with the same boilerplate outvotes the one that also has this page's few words of its own.
+    rarest = _leader(ballot, used, RARITY, 0) if keys_needed > _USUAL_KEYS_NEEDED else -1
     while count < MOST_CANDIDATES:
-        best, votes, keeper = -1, 0, 0
-        for slot in ballot[:used, ORDER]:
-            entry = ballot[slot]
-            eligible = entry[LAYER] != CHUNKS or entry[SUPPORT] >= _KEY_SUPPORT * keys_needed
-            if eligible and (entry[VOTES] > votes or (entry[VOTES] == votes and entry[KEEPER] < keeper)):
-                best, votes, keeper = slot, entry[VOTES], entry[KEEPER]
-        most = max(most, votes)
-        if best < 0 or 2 * votes < most:
-            break
-        keepers[count], layers[count], ballot[best, VOTES] = keeper, ballot[best, LAYER], 0
+        if count == 1 and rarest >= 0 and ballot[rarest, VOTES]:
+            best = rarest
+        else:
+            best = _leader(ballot, used, VOTES, _KEY_SUPPORT * keys_needed)
+            if best < 0 or 2 * ballot[best, VOTES] < most:
+                break
+        most = max(most, ballot[best, VOTES])
+        keepers[count], layers[count], ballot[best, VOTES] = ballot[best, KEEPER], ballot[best, LAYER], 0
         count += 1
     for slot in ballot[:used, ORDER]:
         ballot[slot, KEEPER] = 0

@@ -98,7 +98,11 @@ def _judge(words: Words, lost: Span, gained: Span, notes: Pointer) -> int:
     new, entries = gained.text, pointer(notes, HISTORY)
     if length(gained) > LONGEST_SENTENCE:
         return PASSAGE
-    if _is_respaced(lost, gained) or (length(gained) and not length(lost) and is_sign_off(words, gained)):
+    if _is_respaced(lost, gained):
+        return NO_OBJECTION
+    # Words in the place of the keeper's opening are another headline, however few.
+    is_addition = length(gained) and not length(lost) and (gained.start > 0 or lost.end == 0)
+    if is_addition and is_sign_off(words, gained):
         return NO_OBJECTION
     fresh = _fresh(lost, gained)
     is_sentence = starts_sentence(new, gained.start) and starts_sentence(new, gained.end)

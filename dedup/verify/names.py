@@ -80,6 +80,15 @@ def _is_everyday(words: Words, span: Span) -> bool:
 
 
 @step
+def _echoes(span: Span, other: Span) -> bool:
+    """Whether a span's first token comes again in it and not in the other: two edits so close that they merged."""
+    if length(span) < 3:
+        return False
+    token = span.text.hashes[span.start]
+    return find(span.text, span.start + 2, span.end, token) >= 0 > find(other.text, other.start, other.end, token)
+
+
+@step
 def changes_terms(words: Words, lost: Span, gained: Span, history: Pointer) -> int:
     """The objection to a change in the light of those before it. `history` counts them, then lists the latest.
 
@@ -89,7 +98,7 @@ def changes_terms(words: Words, lost: Span, gained: Span, history: Pointer) -> i
     is_replacement = length(lost) > 0 and length(gained) > 0
     size = max(half_words(lost.text, lost.start, lost.end), half_words(gained.text, gained.start, gained.end))
     # Two words may change places, but of three the outer ones change roles: cats chase dogs.
-    swapped, repeated = old == new and length(gained) > 2, False
+    swapped, repeated = old == new and length(gained) > 2, _echoes(lost, gained) and _echoes(gained, lost)
     count = history[0]
     for age in range(1, min(count, _REMEMBERED) + 1):
         earlier = pointer(history, 1 + 2 * ((count - age) % _REMEMBERED))

@@ -84,7 +84,8 @@ def half_words(text: Text, start: int, end: int) -> int:
     """A length that is fair across scripts: a word counts two, a character of a script without spaces one."""
     count = 0
     for at in range(start, end):
-        count += 1 if kind_of(text, at) == UNSPACED else 2
+        # Words that ran together, or a blob of code, count by their size.
+        count += 1 if kind_of(text, at) == UNSPACED else 2 + (text.ends[at] - text.starts[at]) // 32 * 4
     return count
 
 
