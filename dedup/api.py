@@ -121,7 +121,7 @@ class Store:
                 taken = {}
                 if skip_committed and (files := sources.files(source)):
                     taken = inputs.uncommitted(self.storage.catalog, files, day)
-                    source = source if replace else list(taken)
+                    source = source if replace else inputs.narrowed(source, taken)
                 with batches_on(scheduler, self.path / SCRATCH, source, how, progress) as batches:
                     kinds = events.ingest(draft, batches, day, update, seen).tolist()
                 deleted = events.delete_unseen(draft, self.storage.catalog, day, seen) if seen else 0

@@ -30,7 +30,7 @@ def dashboard(
 
     root = Folder.at(store).root
     command, environment = launch(root, port, host, read_only)
-    _refuse_if_taken(host, port)
+    refuse_if_taken(host, port)
     say(f"The dashboard of {root} is at http://{f'[{host}]' if ':' in host else host}:{port}. Ctrl-C stops it.")
     os.execve(command[0], command, environment)
 
@@ -55,9 +55,9 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def _refuse_if_taken(host: str, port: int) -> None:
+def refuse_if_taken(host: str, port: int, options: str = "--port or --host") -> None:
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
         cause = error.strerror.partition(" (")[0] if error.strerror else error
-        raise DedupError(f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host.") from error
+        raise DedupError(f"Cannot listen on {host}, port {port}: {cause}. Choose another {options}.") from error

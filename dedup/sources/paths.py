@@ -50,6 +50,8 @@ def files(source: Any) -> list[Path]:
 
 
 def list_files(source: Any) -> Listing | None:
+    if isinstance(source, Listing):
+        return source
     if isinstance(source, str | os.PathLike):
         if source == "":
             _refuse_missing("''")
@@ -91,7 +93,7 @@ def _names_a_file(item: object) -> bool:
 
 def _expand(path: Path, unknown: list[Path]) -> list[tuple[Path, str]]:
     if os.path.isdir(path):  # noqa: PTH112
-        root, matches = path, list(_walk(path))
+        root, matches = path, list(walk(path))
     elif os.path.exists(path):  # noqa: PTH110
         if not format_of(path):
             raise DedupError(f"{path}: unknown format. {_name_formats()}")
@@ -121,13 +123,13 @@ def _match(pattern: Path) -> tuple[Path, list[Path]]:
     matches: list[Path] = []
     for match in map(Path, glob.glob(str(pattern), recursive=True)):  # noqa: PTH207 (Path.glob takes no absolute pattern)
         if not any(map(LITTER.search, match.relative_to(root).parts)):
-            matches.extend(_walk(match) if match.is_dir() else [match])
+            matches.extend(walk(match) if match.is_dir() else [match])
     if not matches:
         _refuse_missing(str(pattern))
     return root, list(dict.fromkeys(matches))
 
 
-def _walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+def walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     if folder.resolve() in above:
         return
     try:
@@ -136,7 +138,7 @@ def _walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
         raise DedupError(f"{folder}: {error.strerror}. Check the folder's permissions.") from error
     for entry in entries:
         if entry.is_dir():
-            yield from _walk(entry, above | {folder.resolve()})
+            yield from walk(entry, above | {folder.resolve()})
         elif entry.is_file():
             yield entry
         elif format_of(entry):

@@ -1,9 +1,12 @@
 """Which input files a store has taken, so that a pipeline can skip them next time."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import date
 from pathlib import Path
+from typing import Any
 
+from dedup.sources.paths import Listing, list_files
+from dedup.sources.reader import naming
 from dedup.store.catalog import Catalog, Connection
 from dedup.store.files import checksum
 
@@ -11,8 +14,15 @@ from dedup.store.files import checksum
 def uncommitted(catalog: Catalog, paths: Sequence[Path], partition: date | None) -> dict[Path, str]:
     """The files that the partition has not taken as they are now, with their checksums."""
     taken = catalog.query("SELECT name, checksum FROM inputs WHERE partition IS NOT DISTINCT FROM ?", [partition])
-    known, checksums = {(row["name"], row["checksum"]) for row in taken}, {path: checksum(path) for path in paths}
+    known, checksums = {(row["name"], row["checksum"]) for row in taken}, {path: _checksum(path) for path in paths}
     return {path: digest for path, digest in checksums.items() if (_name(path), digest) not in known}
+
+
+def narrowed(source: Any, wanted: Container[Path]) -> Listing | list[Any]:
+    """Some of a source's files, under the names that they have in the whole, since names can become ids."""
+    whole = list_files(source) or Listing()
+    names = {path: name for path, name in zip(whole.paths, whole.names, strict=True) if path in wanted}
+    return Listing(list(names), list(names.values()), whole.unknown) if names else []
 
 
 def remember(connection: Connection, checksums: dict[Path, str], partition: date | None) -> None:
@@ -23,6 +33,11 @@ def remember(connection: Connection, checksums: dict[Path, str], partition: date
         connection.execute(
             "INSERT INTO inputs SELECT ?, ?, ?, max(change) FROM changes", [partition, _name(path), digest]
         )
+
+
+def _checksum(path: Path) -> str:
+    with naming(path):
+        return checksum(path)
 
 
 def _name(path: Path) -> str:
