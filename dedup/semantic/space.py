@@ -78,7 +78,8 @@ class Space:
     def save(self, name: str, contents: Arrays) -> None:
         # Outside the folder, where a backup might list it and then find it gone.
         draft = self._storage.root / SCRATCH / "semantic.new"
-        self.folder.mkdir(parents=True, exist_ok=True)
+        for folder in draft.parent, self.folder:
+            folder.mkdir(parents=True, exist_ok=True)
         arrays.save(draft, contents.items())
         sync(draft)
         draft.replace(self._path(name))
