@@ -165,6 +165,8 @@ def _chosen(found: "Tuning", wanted: str) -> dict[str, Any]:
         )
     signal = found.signals[name]
     threshold = getattr(signal, point or "best").threshold
+    if signal.higher_is_closer and threshold <= 0:
+        raise DedupError(f"That point calls every pair a duplicate, so {name} does not tell them apart. Apply another.")
     if name == "simhash" and threshold > _WIDEST_QUICK_DISTANCE:
         say(f"A distance of {threshold} makes each look-up read much of the index, which is slow in a large store.")
     return {signal.setting: threshold}

@@ -33,7 +33,7 @@ class Alert:
     created: datetime = field(default_factory=versions.now)
     """In UTC."""
     clusters: list[dict[str, Any]] = field(default_factory=list)
-    """Those that grew most: the keeper's `id`, the cluster's `size` and how many the partition `added`."""
+    """Those that drove it: the keeper's `id`, the cluster's `size` and how many the partition `added`."""
     documents: int
     count: int
     """The partition's duplicates, or the clusters that became large in it."""
@@ -48,7 +48,7 @@ class Alert:
     cause: Cause = "data"
     """`unknown` where a store keeps fingerprints only, and so cannot try a recent change."""
     version: int | None = None
-    """The recent change that is the cause, or else the newest that was a suspect."""
+    """The recent change that is the cause, or else one that was a suspect."""
     changed: dict[str, list[Any]] = field(default_factory=dict)
     """The old and the new value of each setting that it changed."""
     earlier_version: int | None = None
@@ -116,19 +116,20 @@ def _message(alert: Alert) -> str:
         layer, (rate, usual) = max(alert.layers.items(), key=lambda item: item[1][0] - item[1][1])
         what += f" The {layer} layer rose most, from {usual:.1%} to {rate:.1%}."
     if grown := ", ".join(f"{cluster['id']} (+{cluster['added']:,})" for cluster in alert.clusters[:3]):
-        what += f" Clusters that grew most: {grown}."
+        what += f" Clusters that drove it: {grown}."
     return f"{what} {_outcome(alert)}"
 
 
 def _outcome(alert: Alert) -> str:
     if alert.version is None:
-        return "Nothing was rolled back." if alert.kind == LARGE_CLUSTERS else "No setting changed, so the data did it."
+        blame = "No setting changed lately, so the data did it. " * (alert.kind == SPIKE)
+        return f"{blame}Nothing was rolled back."
     change = f"version {alert.version} ({', '.join(alert.changed)})"
     if alert.cause == "unknown":
         return f"The cause may be {change}, but this store keeps fingerprints only and cannot judge them again."
     tried = f"Under version {alert.earlier_version} it is {alert.earlier_rate:.1%}"
     if alert.cause == "data":
-        return f"{tried}, so the data did it, and {change} stays."
+        return f"{tried}, so the data did it. Nothing was rolled back."
     if not alert.rolled_back:
         return f"{tried}, so {change} did it. To take it back, run `dedup config rollback {alert.earlier_version}`."
     return (

@@ -8,6 +8,7 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
+from dedup.review.days import Day
 from dedup.store.versions import Version
 
 WINDOW = 14
@@ -23,18 +24,6 @@ _DEVIATIONS = 2.8
 _OUTLIER_DEVIATIONS = 3.5
 # The swings of a few days are a poor guide, so they are pooled with this many days of pure chance.
 _PRIOR_DAYS = 3
-
-
-class Day(NamedTuple):
-    partition: date
-    documents: int
-    duplicates: int
-    """Without the semantic layer's, which come a night later."""
-    version: int
-    """The one that judged most of its documents."""
-    layers: dict[str, int]
-    large_clusters: int
-    """How many clusters became large on this day."""
 
 
 class Range(NamedTuple):

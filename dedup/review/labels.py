@@ -13,6 +13,7 @@ from dedup.compiled import Array
 from dedup.errors import DedupError
 from dedup.review import sampling, tuning
 from dedup.review.pairs import DIFFERENT, LABELS, UNSURE, read_pairs
+from dedup.review.scores import rounded
 from dedup.store import events, versions
 from dedup.store.arrivals import identified
 from dedup.store.catalog import Connection, value
@@ -57,13 +58,10 @@ class Labels:
             drawn, old = sampling.drawn(connection, count + len(labelled)), _read(connection, "samples")
         _need_texts(state)
         drawn = sampling.paired(state, drawn).with_columns(key=_KEY).unique("key", keep="first", maintain_order=True)
-        drawn = drawn.filter((~pl.col("key").is_in(labelled["key"].implode())).cum_sum() <= count)
         # Pairs that were labelled from an earlier sample keep their stratum, and so their weight.
-        old = (
-            old.join(labelled, "key", "semi")
-            .drop("population")
-            .join(drawn["stratum", "population"].unique(), "stratum")
-        )
+        populations = drawn["stratum", "population"].unique()
+        old = old.join(labelled, "key", "semi").drop("population").join(populations, "stratum", maintain_order="left")
+        drawn = drawn.filter((~pl.col("key").is_in(labelled["key"].implode())).cum_sum() <= count)
         both = pl.concat([old, drawn], how="diagonal_relaxed").unique("key", keep="first", maintain_order=True)
         with self._catalog.write() as connection:
             connection.execute("TRUNCATE samples")
@@ -76,9 +74,9 @@ class Labels:
         waiting = pairs.filter(pl.col("label").is_null()).head(limit)
         a, b = (state.log.texts(waiting[name].to_numpy()) for name in _PAIR)
         evidence = verify.compare(b, a, state.engine.config)
-        scores, reasons = evidence["coverage"].tolist(), verify.reasons(b, a, evidence).to_pylist()
-        rows = _spelled(state, waiting).select("id_a", "id_b", "text_a", "text_b").rows()
-        return [Pair(*row, round(score, 4), reason) for row, score, reason in zip(rows, scores, reasons, strict=True)]  # type: ignore[call-arg]
+        scores, reasons = rounded(evidence["coverage"]).tolist(), verify.reasons(b, a, evidence).to_pylist()
+        columns = _spelled(state, waiting).select("id_a", "id_b", "text_a", "text_b")
+        return list(map(Pair, *columns, scores, reasons))
 
     def progress(self) -> tuple[int, int]:
         """How many pairs of the sample have a label, and how many it has."""

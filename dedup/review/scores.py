@@ -39,7 +39,7 @@ class Scores(NamedTuple):
 
     def by_minhash(self, scheme: Scheme) -> Array:
         bands = self.agreeing[:, : scheme.bands * scheme.rows].reshape(-1, scheme.bands, scheme.rows)
-        return self.for_minhash & bands.all(axis=2).any(axis=1)
+        return self.for_minhash & np.any(bands.all(axis=2), axis=1)
 
 
 def score(a: Texts, b: Texts, config: Config, scheme: Scheme) -> Scores:

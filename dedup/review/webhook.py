@@ -28,11 +28,13 @@ def due(connection: Connection) -> list[Alert]:
     return alerts.stored(connection, where) if address() else []
 
 
-def deliver(catalog: Catalog, waiting: list[Alert]) -> None:
+def deliver(catalog: Catalog) -> None:
     """Send alerts in order. What fails waits for a later ingest: the next one at first, then up to an hour."""
-    if not (waiting and address()):
+    if not address():
         return
-    sent = 0
+    with catalog.read() as connection:
+        waiting = due(connection)
+    sent, fault = 0, None
     while sent < len(waiting) and not (fault := _send(waiting[sent], catalog.root.name)):
         sent += 1
     ids = [alert.id for alert in waiting]
