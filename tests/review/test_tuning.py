@@ -69,6 +69,7 @@ def test_the_whole_curve_is_what_the_engine_does_with_each_pair(pairs, name):
         settings = config.changed({signal.setting: point.threshold}).flat()
         dropped = [dedup.run([a, b], settings=settings)["status"][1] == "duplicate" for a, b, _ in some.rows()]
         assert (point.tp, point.tp + point.fp) == (some.filter(dropped)["label"].sum(), sum(dropped))
+    assert signal.whole[0].tp + signal.whole[0].fp < sum(dropped) < len(some)
 
 
 def test_the_command_needs_no_store_and_follows_the_contract(command, file, tuning, tmp_path):
@@ -111,9 +112,9 @@ def test_the_semantic_signal_is_the_cosine_and_guards_hold_back_its_drops(monkey
     assert (signal.curve[-1].precision, signal.whole[-1].precision) == (0.5, 1)
 
 
-def test_a_model_that_cannot_be_loaded_costs_only_its_curve(pairs, tmp_path, caplog):
-    config = Config().changed({"semantic.model": str(tmp_path / "missing")})
-    assert tuple(tune(pairs.head(50), config, semantic=True).signals) == LEXICAL
+def test_a_model_that_cannot_be_loaded_costs_only_its_curve(pairs, monkeypatch, caplog):
+    monkeypatch.setattr(embedder, "available", lambda: False)
+    assert tuple(tune(pairs.head(50), semantic=True).signals) == LEXICAL
     assert "no semantic curve" in caplog.text
 
 
