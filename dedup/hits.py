@@ -1,8 +1,8 @@
 """Where the text and the embedding are in what retrievers return."""
 
+import functools
 import struct
 from collections.abc import Callable, Mapping, Sequence
-from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,8 @@ Key = str | Callable[[Any], Any]
 """A key or attribute, a dotted path of them, or a function of the hit."""
 
 _TEXTS = (
-    "text",
     "page_content",
+    "text",
     "content",
     "chunk_text",
     "chunk",
@@ -30,6 +30,7 @@ _TEXTS = (
 _EMBEDDINGS = ("embedding", "vector")
 # Where search engines and vector databases put a hit's own fields.
 _WRAPPERS = ("node", "document", "payload", "_source", "entity", "properties", "fields", "metadata")
+_SCORE = (int, float, np.number)
 _ABSENT = object()
 
 
@@ -79,13 +80,19 @@ def _matrix(rows: Any) -> Array:
 
 
 def _field(holder: Any, name: str) -> Any:
-    return holder.get(name, _ABSENT) if isinstance(holder, dict | Mapping) else getattr(holder, name, _ABSENT)
+    return holder.get(name, _ABSENT) if _has(type(holder), "get") else getattr(holder, name, _ABSENT)
+
+
+@functools.lru_cache(maxsize=256)
+def _has(kind: Any, method: str) -> bool:
+    """Cached, because a pydantic class is slow to say no."""
+    return hasattr(kind, method)
 
 
 def _unscored(hit: Any) -> Any:
     """The document of a pair of document and score."""
-    if type(hit) in (tuple, list) and len(hit) == 2 and isinstance(hit[0], Number) != isinstance(hit[1], Number):
-        return hit[isinstance(hit[0], Number)]
+    if type(hit) in (tuple, list) and len(hit) == 2 and isinstance(hit[0], _SCORE) != isinstance(hit[1], _SCORE):
+        return hit[isinstance(hit[0], _SCORE)]
     return hit
 
 
@@ -105,7 +112,7 @@ def _usual_text(hit: Any) -> Any:
     if isinstance(hit, str | None):
         return hit
     # LlamaIndex's wrapper has a `text` too, which raises for some kinds of node.
-    if hasattr(type(hit), "get_content"):
+    if _has(type(hit), "get_content"):
         return hit.get_content()
     return _usual(hit, _TEXTS, str)
 

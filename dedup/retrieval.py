@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from numbers import Integral
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -24,6 +24,8 @@ from dedup.text.texts import Texts
 from dedup.verdict import DUPLICATE, EMPTY, EXACT, LAYERS, SEMANTIC
 
 Hit = TypeVar("Hit")
+# Passages from one template are all close and all contradict each other. Trying every pair would be quadratic.
+_MOST_CANDIDATES = 4
 
 
 class Dropped(NamedTuple):
@@ -83,11 +85,12 @@ def _empty_store(settings: str) -> Snapshot:
 
 def _sift(empty: Snapshot, texts: Texts, vectors: Array | None, k: int) -> tuple[list[int], list[Dropped]]:
     """Walk down the ranks. A hit goes only for one that is returned, so similarity never chains."""
-    kept: dict[int, None] = {}
+    kept: set[int] = set()
     dropped: dict[int, Dropped] = {}
     verdicts = _judge(empty, texts)
     copies = _copies(texts, verdicts)
     meanings = _Meanings(texts, vectors, verdicts.status == EMPTY, empty.engine.config.semantic.drop_threshold)
+    meanings.look_ahead(copies)
     for rank in range(len(texts)):
         copy = copies.get(rank)
         if copy and copy.duplicate_of in kept:
@@ -104,8 +107,8 @@ def _sift(empty: Snapshot, texts: Texts, vectors: Array | None, k: int) -> tuple
             if rank in copies:
                 dropped[rank] = copies[rank]
             else:
-                kept[rank] = None
-    return list(kept), list(dropped.values())
+                kept.add(rank)
+    return sorted(kept), list(dropped.values())
 
 
 def _judge(empty: Snapshot, texts: Texts) -> Verdicts:
@@ -131,24 +134,34 @@ class _Meanings:
         self.texts = texts
         self.close: dict[int, list[tuple[float, int]]] = {}
         """For each hit, the cosines and ranks of the earlier ones that reach the threshold."""
+        self.differs: dict[tuple[int, int], bool] = {}
         if vectors is None:
             return
         vectors[blank] = 0
-        cosines = vectors @ vectors.T
+        # Not a matrix product: that wakes BLAS's threads, which on a busy machine takes longer than all the rest.
+        cosines = np.vecdot(vectors[:, None], vectors)
         # The margin lets equal vectors reach a threshold of 1.
         ranks, others = np.tril(cosines >= threshold * (1 - 1e-6), -1).nonzero()
         for rank, other, cosine in zip(ranks.tolist(), others.tolist(), cosines[ranks, others].tolist(), strict=True):
             self.close.setdefault(rank, []).append((round(cosine, 4), other))
 
-    def repeat(self, rank: int, kept: Mapping[int, None]) -> Dropped | None:
+    def look_ahead(self, copies: Container[int]) -> None:
+        """Run the guards on each hit's likeliest pair. One call for all costs little more than a call for one."""
+        self._guard([(rank, close[0][1]) for rank, close in self.close.items() if rank not in copies])
+
+    def repeat(self, rank: int, kept: Container[int]) -> Dropped | None:
         """The closest kept hit that this one does not contradict."""
-        close = [pair for pair in self.close.get(rank, ()) if pair[1] in kept]
-        if not close:
+        if rank not in self.close:
             return None
-        others = np.array([other for _, other in close])
-        differs = verify.contradicts(self.texts[np.full(len(others), rank)], self.texts[others]).tolist()
-        agreeing = [pair for pair, objection in zip(close, differs, strict=True) if not objection]
-        if not agreeing:
-            return None
-        cosine, other = max(agreeing, key=lambda pair: pair[0])
-        return Dropped(rank, other, LAYERS[SEMANTIC], cosine, "same meaning")
+        close = sorted((pair for pair in self.close[rank] if pair[1] in kept), key=lambda pair: -pair[0])
+        del close[_MOST_CANDIDATES:]
+        self._guard([(rank, other) for _, other in close if (rank, other) not in self.differs])
+        for cosine, other in close:
+            if not self.differs[rank, other]:
+                return Dropped(rank, other, LAYERS[SEMANTIC], cosine, "same meaning")
+        return None
+
+    def _guard(self, pairs: list[tuple[int, int]]) -> None:
+        if pairs:
+            ranks, others = np.array(pairs).T
+            self.differs.update(zip(pairs, verify.contradicts(self.texts[ranks], self.texts[others]), strict=True))

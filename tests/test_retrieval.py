@@ -129,6 +129,11 @@ def test_a_contradiction_survives_any_cosine(hits):
     assert dedup.unique(hits, embeddings=at(0, 0)) == hits
 
 
+def test_a_paraphrase_goes_for_the_hit_that_it_agrees_with():
+    hits = ["The warranty lasts 12 months.", "The warranty lasts 24 months.", "You are covered for 24 months."]
+    assert dedup.unique(hits, embeddings=at(0, 10, 0)).dropped == [Dropped(2, 1, "semantic", 0.9848, "same meaning")]
+
+
 def test_copies_go_whatever_their_embeddings():
     assert dedup.unique(TEXTS, embeddings=at(0, 90, 180)) == [RESET, BILLING]
     best = dedup.unique([RESET, REWORDED, REWORDED], embeddings=at(0, 0, 90))

@@ -24,7 +24,7 @@ log = logging.getLogger("dedup")
 def serve(path: Path | None, host: str, port: int) -> None:
     token = _token(host)
     store = Store(path)
-    log.info("Loading %s. The first start after an install compiles for a few minutes.", store.path)
+    log.info("Loading %s.", store.path)
     _rehearse(store)
     app = make_app(store, token)
     gc.freeze()  # or each full collection would hold up a check while it walks every library's objects
