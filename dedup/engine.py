@@ -103,9 +103,9 @@ class Engine:
         compare = partial(self._evidence, base, texts, signatures, keepers)
         needed = votes_needed(texts.sizes) * (_joined([part.words for part in fingerprints]) > 0)
         tables, found = self._described(postings, signatures), [found for _, found in looked_up]
-        rows, evidence = settle.settle(base, keepers.until, tables, found, needed, different, compare)
-        status, match, layer, pair, stage = rows[:, : settle.STAGE + 1].T
-        return Verdicts(status, match, layer, stage, evidence[pair], postings, signatures, search_seconds)
+        status, rows, evidence = settle.settle(base, keepers.until, tables, found, needed, different, compare)
+        match, layer, pair, stage = rows[:, : settle.STAGE + 1].T
+        return Verdicts(status, match, layer, stage, evidence.take(pair), postings, signatures, search_seconds)
 
     def fingerprint(self, texts: Texts, urls: Array) -> list[Fingerprints]:
         return each(lambda share: self._fingerprint(share.start, texts[share], urls[share]), slices(texts.sizes))

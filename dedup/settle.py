@@ -6,12 +6,13 @@ starts at the first guess. Evidence is only a cache, so no verdict depends on th
 """
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from dedup import verify
 from dedup.candidates import MOST_CANDIDATES, elect, empty_ballot, vote
-from dedup.compiled import Array, inline, kernel, load64, step, u64
+from dedup.compiled import Array, i64, inline, kernel, load64, prefetch, step, u64
 from dedup.index import search
 from dedup.index.search import MOST_HITS, Found, is_live, is_near
 from dedup.index.table import PLACE
@@ -19,17 +20,38 @@ from dedup.verdict import COMPARED, DUPLICATE, EMPTY, EXACT, FILTERED, KEPT, MET
 
 # The columns that describe each of the batch's tables. From SPARE_BITS on they are its Shape.
 LAYER_OF, POSTINGS, SIGNATURES, FIRST_SKIP, SPARE_BITS, _, DEPTH, WORDS, MAX_DISTANCE = range(9)
-# The columns of a document. PAIR is the evidence for its verdict; LEADS and PAIRS begin linked lists.
-STATUS, MATCH, LAYER, PAIR, STAGE, KEYS_NEEDED, LEADS, PAIRS = range(8)
+# The columns of a document. PAIR is the evidence for its verdict, and PAIRS begins a linked list of all it has.
+# Its last election read the earlier documents up to WATCHED, holds up to EXPIRES, and chose the pairs from CHOSEN on.
+MATCH, LAYER, PAIR, STAGE, TWIN, PAIRS, WATCHED, EXPIRES, CHOSEN = range(9)
 # The columns of a pair. Row 0 is unused, so that 0 can mean none.
-NEW, KEEPER, NEXT, OUTCOME, COVERAGE = range(5)
+NEW, KEEPER, NEXT, PROPOSER, OUTCOME, COVERAGE = range(6)
+# What all passes count: the pairs, the passes, and the documents that were guessed duplicates and then kept.
+_PAIRS, _PASSES, _REVIVALS = range(3)
 
-_UNKNOWN = -1
-_ACCEPTED = verify.DUPLICATE
+_UNKNOWN, _UNRELATED, _ACCEPTED = -1, verify.UNRELATED, verify.DUPLICATE
+_NEVER = 1 << 62
 _FREE_PASSES = 3
 
 Compare = Callable[[Array, Array], Array]
 """From places in the batch and keepers' numbers to evidence."""
+
+
+class _Board(NamedTuple):
+    base: int
+    until: Array
+    tables: Array
+    leads: Array
+    """By document: those of the place n run from bounds[n] to bounds[n + 1]."""
+    bounds: Array
+    hits: Array
+    keys_needed: Array
+    statuses: Array
+    documents: Array
+    counts: Array
+    skips: Array
+    watched: Array
+    ballot: Array
+    scratch: Array
 
 
 def settle(
@@ -40,43 +62,36 @@ def settle(
     keys_needed: Array,
     different: Array,
     compare: Compare,
-) -> tuple[Array, Array]:
-    """A row for each document, and the evidence that their PAIR columns point into.
+) -> tuple[Array, Array, Array]:
+    """Each document's status, its row, and the evidence that the rows' PAIR column points into.
 
     A document that needs no keys is empty. `different` lists pairs of place and keeper that never match.
     """
-    leads, hits = _joined(found)
-    documents, chain = np.zeros((len(keys_needed), 8), np.int64), np.empty(len(leads), np.int32)
-    pairs = np.empty((1 + len(different) + MOST_CANDIDATES * len(documents), 5), np.int64)
-    ballot = empty_ballot(_prepare(documents, keys_needed, leads, chain, different, pairs))
-    skips, scratch = np.zeros(tables[-1, FIRST_SKIP], np.int64), np.empty((2, MOST_HITS), np.int64)
-    evidence = [np.zeros(1 + len(different), verify.EVIDENCE)]
-    known, start, reach, passes = 1 + len(different), 0, len(documents), 0
-    while start < len(documents):
-        stop, passes = min(start + reach, len(documents)), passes + 1
+    count, known = len(keys_needed), 1 + len(different)
+    given, hits = np.concatenate([part.leads for part in found]), np.concatenate([part.hits for part in found])
+    leads, bounds, statuses = np.empty_like(given), np.zeros(count + 2, np.int64), np.empty(count, np.uint8)
+    documents = np.zeros((count, CHOSEN + MOST_CANDIDATES), np.int64)
+    pairs, counts = np.empty((known + MOST_CANDIDATES * count, 6), np.int64), np.array([known, 0, 0])
+    ballot = empty_ballot(_prepare(given, keys_needed, different, leads, bounds, statuses, documents, pairs))
+    skips, watched = np.zeros(tables[-1, FIRST_SKIP], np.int64), np.empty(MOST_HITS * len(leads), np.int32)
+    state = statuses, documents, counts, skips, watched, ballot, np.empty((2, MOST_HITS), np.int64)
+
+    evidence, start, reach = [np.zeros(known, verify.EVIDENCE)], 0, count
+    while start < count:
+        stop = min(start + reach, count)
         if known + MOST_CANDIDATES * (stop - start) > len(pairs):
-            pairs = np.resize(pairs[:known], (2 * known + MOST_CANDIDATES * (stop - start), 5))
-        board = base, until, tables, leads, hits, chain, documents, pairs, skips, ballot, scratch
-        guessed, wanted = _pass(*board, start, stop, known, passes)
+            pairs = np.resize(pairs[:known], (2 * known + MOST_CANDIDATES * (stop - start), 6))
+        guessed, wanted = _pass((base, until, tables, leads, bounds, hits, keys_needed, *state), pairs, start, stop)
         if wanted > known:
             evidence.append(compare(pairs[known:wanted, NEW], pairs[known:wanted, KEEPER]))
             pairs[known:wanted, OUTCOME] = evidence[-1]["outcome"]
             pairs[known:wanted, COVERAGE] = evidence[-1]["coverage"].view(np.int32)  # keeps the order
         # In a long chain of near copies, guesses far ahead are wasted.
-        if passes > _FREE_PASSES:
+        if counts[_PASSES] > _FREE_PASSES:
             reach = 2 * reach if guessed == stop else max(8, reach // 2, 4 * (guessed - start))
         known, start = wanted, guessed
-    return documents, np.concatenate(evidence)
-
-
-def _joined(found: Sequence[Found]) -> Found:
-    whole = Found(np.concatenate([part.leads for part in found]), np.concatenate([part.hits for part in found]))
-    led = hit = 0
-    for leads, hits in found:
-        if hit and len(leads):
-            whole.leads[led : led + len(leads), search.HITS_FROM :] += hit
-        led, hit = led + len(leads), hit + len(hits)
-    return whole
+    # Joined as bytes, since numpy is slow to compare the types of records.
+    return statuses, documents, np.concatenate([part.view(np.uint8) for part in evidence]).view(verify.EVIDENCE)
 
 
 @inline
@@ -95,54 +110,101 @@ def _find_pair(documents: Array, pairs: Array, place: int, keeper: int) -> int:
 
 
 @kernel
-def _prepare(documents: Array, keys_needed: Array, leads: Array, chain: Array, different: Array, pairs: Array) -> int:
-    """Chain each document's leads together, and return the most that one has."""
+def _prepare(
+    given: Array,
+    keys_needed: Array,
+    different: Array,
+    leads: Array,
+    bounds: Array,
+    statuses: Array,
+    documents: Array,
+    pairs: Array,
+) -> int:
+    """Sort the leads by document, and return the most that one has."""
     for pair in range(len(different)):
-        _add_pair(documents, pairs, pair + 1, different[pair, 0], different[pair, 1], verify.UNRELATED)
+        _add_pair(documents, pairs, pair + 1, different[pair, 0], different[pair, 1], _UNRELATED)
+    for n in range(len(given)):
+        bounds[given[n, search.DOCUMENT] + 2] += 1
     most = 0
-    for lead in range(len(leads)):
-        document = documents[leads[lead, search.DOCUMENT]]
-        chain[lead], document[LEADS] = document[LEADS], lead + 1
-        document[STAGE] += 1
-        most = max(most, document[STAGE])
     for place in range(len(documents)):
-        documents[place, KEYS_NEEDED] = keys_needed[place]
-        documents[place, STATUS] = KEPT if keys_needed[place] else EMPTY
+        most, bounds[place + 2] = max(most, bounds[place + 2]), bounds[place + 2] + bounds[place + 1]
+        statuses[place] = KEPT if keys_needed[place] else EMPTY
+    hit = 0
+    for n in range(len(given)):
+        place = given[n, search.DOCUMENT]
+        lead, bounds[place + 1] = leads[bounds[place + 1]], bounds[place + 1] + 1
+        for column in range(len(lead)):
+            lead[column] = given[n, column]
+        # Each table numbered its hits from 0.
+        lead[search.HITS_FROM], lead[search.HITS_TO] = hit, hit + lead[search.HITS_TO] - lead[search.HITS_FROM]
+        hit = lead[search.HITS_TO]
     return most
 
 
-@step
-def _hits(
-    base: int,
-    until: Array,
-    table: Array,
-    lead: Array,
-    hits: Array,
-    documents: Array,
-    skips: Array,
-    stamp: int,
-    keepers: Array,
-) -> int:
+@inline
+def _hits(board: _Board, table: Array, lead: Array, document: Array, keepers: Array) -> int:
     """Write the newest live keepers that have a lead's key, first the batch's and then the store's."""
-    place, floor, skip = lead[search.DOCUMENT], lead[search.FLOOR], skips[table[FIRST_SKIP] :]
+    base, place, skip = board.base, lead[search.DOCUMENT], board.skips[table[FIRST_SKIP] :]
     found = read = 0
-    at = run = np.int64(lead[search.CEILING]) - 1
-    while at >= floor and read < table[DEPTH] and found < MOST_HITS:
-        other = np.int64(load64(table[POSTINGS] + 8 * at) >> u64(table[SPARE_BITS])) & PLACE
-        if documents[other, STATUS] == KEPT and is_live(until, base + other, base + place):
+    at = run = i64(lead[search.CEILING]) - 1
+    while at >= lead[search.FLOOR] and read < table[DEPTH] and found < MOST_HITS:
+        other = i64(load64(table[POSTINGS] + 8 * at) >> u64(table[SPARE_BITS])) & PLACE
+        if board.statuses[other] == KEPT and is_live(board.until, base + other, base + place):
             if is_near(table[WORDS], table[MAX_DISTANCE], table[SIGNATURES], place, table[SIGNATURES], other):
-                keepers[found] = base + other
-                found += 1
+                keepers[found], board.watched[document[WATCHED]] = base + other, other
+                found, document[WATCHED] = found + 1, document[WATCHED] + 1
             read, at, run = read + 1, at - 1, at - 1
         else:
             # Remember for this pass where a run of duplicates ends, or a flood of them would be quadratic.
-            at = (skip[at] & 0xFFFFFFFF) - 1 if skip[at] >> 32 == stamp else at - 1
-            skip[run] = stamp << 32 | at + 1
+            at = (skip[at] & 0xFFFFFFFF) - 1 if skip[at] >> 32 == board.counts[_PASSES] else at - 1
+            skip[run] = board.counts[_PASSES] << 32 | at + 1
+            document[EXPIRES] = min(document[EXPIRES], board.counts[_REVIVALS] + 1)
+    cut_short = read == table[DEPTH] and found < MOST_HITS
     for hit in range(lead[search.HITS_FROM], lead[search.HITS_TO]):
-        if found < MOST_HITS and read + hits[hit, search.DEPTH] < table[DEPTH]:
-            keepers[found] = hits[hit, search.KEEPER]
-            found += 1
+        if found < MOST_HITS and read + board.hits[hit, search.DEPTH] < table[DEPTH]:
+            keepers[found], found = board.hits[hit, search.KEEPER], found + 1
+        cut_short |= found < MOST_HITS and read + board.hits[hit, search.DEPTH] >= table[DEPTH]
+    if cut_short and read > 0 and table[WORDS]:  # by documents that are no hits, and so are not watched
+        document[EXPIRES] = 0
     return found
+
+
+@step
+def _elect(board: _Board, pairs: Array, place: int) -> None:
+    """Find a document's twin, which has the same tokens, or else its candidates."""
+    document, keepers, layers = board.documents[place], board.scratch[0], board.scratch[1]
+    document[WATCHED], document[EXPIRES] = MOST_HITS * board.bounds[place], _NEVER
+    used = twin = 0
+    for n in range(board.bounds[place], board.bounds[place + 1]):
+        coming = board.leads[min(n + 8, len(board.leads) - 1)]
+        prefetch(board.tables[coming[search.TABLE], POSTINGS] + 8 * (coming[search.CEILING] - 1))
+        prefetch(i64(board.hits.ctypes.data) + 8 * coming[search.HITS_FROM])
+        table = board.tables[board.leads[n, search.TABLE]]
+        found = _hits(board, table, board.leads[n], document, keepers)
+        if table[LAYER_OF] != EXACT:
+            used = vote(board.ballot, used, keepers, found, table[LAYER_OF])
+            continue
+        for keeper in keepers[:found]:
+            pair = _find_pair(board.documents, pairs, place, keeper)
+            twin = twin if pair and pairs[pair, OUTCOME] == _UNRELATED else keeper
+        if twin:
+            break
+    count = elect(board.ballot, used, board.keys_needed[place], keepers, layers)
+    document[TWIN], document[STAGE] = twin, COMPARED if twin or count else MET if used else FILTERED
+    for n in range(MOST_CANDIDATES):
+        pair = _find_pair(board.documents, pairs, place, keepers[n]) if n < count else 0
+        if n < count and not pair:
+            pair, board.counts[_PAIRS] = board.counts[_PAIRS], board.counts[_PAIRS] + 1
+            _add_pair(board.documents, pairs, pair, place, keepers[n], _UNKNOWN)
+        document[CHOSEN + n], pairs[pair, PROPOSER] = pair, layers[n]
+
+
+@inline
+def _election_holds(board: _Board, place: int) -> bool:
+    holds = board.counts[_REVIVALS] < board.documents[place, EXPIRES]
+    for n in range(MOST_HITS * board.bounds[place], board.documents[place, WATCHED]):
+        holds &= board.statuses[board.watched[n]] == KEPT
+    return holds
 
 
 @inline
@@ -152,55 +214,27 @@ def _beats(pairs: Array, pair: int, best: int) -> bool:
 
 
 @kernel
-def _pass(
-    base: int,
-    until: Array,
-    tables: Array,
-    leads: Array,
-    hits: Array,
-    chain: Array,
-    documents: Array,
-    pairs: Array,
-    skips: Array,
-    ballot: Array,
-    scratch: Array,
-    start: int,
-    stop: int,
-    wanted: int,
-    stamp: int,
-) -> tuple[int, int]:
+def _pass(arrays: tuple, pairs: Array, start: int, stop: int) -> tuple[int, int]:
     """Returns the first document that is only a guess, and the new count of pairs."""
-    guessed, keepers, layers = stop, scratch[0], scratch[1]
+    board, guessed = _Board(*arrays), stop
+    board.counts[_PASSES] += 1
     for place in range(start, stop):
-        document = documents[place]
-        lead, used, twin = document[LEADS], 0, 0
-        if not lead:
+        if board.bounds[place] == board.bounds[place + 1]:
             continue
-        while lead:
-            table = tables[leads[lead - 1, search.TABLE]]
-            found = _hits(base, until, table, leads[lead - 1], hits, documents, skips, stamp, keepers)
-            if table[LAYER_OF] != EXACT:
-                used = vote(ballot, used, keepers, found, table[LAYER_OF])
-            else:
-                for keeper in keepers[:found]:
-                    pair = _find_pair(documents, pairs, place, keeper)
-                    twin = twin if pair and pairs[pair, OUTCOME] == verify.UNRELATED else keeper
-            lead = chain[lead - 1]
-        count = elect(ballot, used, document[KEYS_NEEDED], keepers, layers)
-        document[STAGE] = COMPARED if twin or count else MET if used else FILTERED
-        best, layer, unsure = 0, EXACT if twin else 0, False
-        for n in range(0 if twin else count):
-            pair = _find_pair(documents, pairs, place, keepers[n])
-            if not pair:
-                _add_pair(documents, pairs, wanted, place, keepers[n], _UNKNOWN)
-                wanted, guessed, unsure = wanted + 1, min(guessed, place), True
-            elif pairs[pair, OUTCOME] != verify.UNRELATED and (not best or _beats(pairs, pair, best)):
-                best, layer = pair, layers[n]
-        accepted = twin > 0 or (best > 0 and pairs[best, OUTCOME] == _ACCEPTED)
+        if not _election_holds(board, place):
+            _elect(board, pairs, place)
+        document, best, unsure = board.documents[place], 0, False
+        for pair in document[CHOSEN:]:
+            unsure |= pair > 0 and pairs[pair, OUTCOME] == _UNKNOWN
+            if pair and pairs[pair, OUTCOME] > _UNRELATED and (not best or _beats(pairs, pair, best)):
+                best = pair
+        accepted = document[TWIN] > 0 or (best > 0 and pairs[best, OUTCOME] == _ACCEPTED)
         # The guess: a copy of one earlier text is a copy of whichever keeper that text repeats.
-        pair = document[PAIRS] if unsure else 0
+        pair, guessed = (document[PAIRS], min(guessed, place)) if unsure else (0, guessed)
         while pair:
             accepted, pair = accepted or pairs[pair, OUTCOME] == _ACCEPTED, pairs[pair, NEXT]
-        document[STATUS], document[LAYER], document[PAIR] = DUPLICATE if accepted else KEPT, layer, best
-        document[MATCH] = pairs[best, KEEPER] if best else twin
-    return guessed, wanted
+        board.counts[_REVIVALS] += board.statuses[place] == DUPLICATE and not accepted
+        board.statuses[place], document[PAIR] = DUPLICATE if accepted else KEPT, best
+        document[MATCH] = pairs[best, KEEPER] if best else document[TWIN]
+        document[LAYER] = pairs[best, PROPOSER] if best else EXACT * (document[TWIN] > 0)
+    return guessed, board.counts[_PAIRS]

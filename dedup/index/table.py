@@ -84,7 +84,7 @@ def merged(tables: Sequence[Array], offsets: Sequence[int], shape: Shape) -> Ite
     pieces = [np.split(table, table.searchsorted(limits)) for table in tables]
     for parts in zip(*pieces, strict=True):
         run = np.concatenate([part + u64(n << shape.spare_bits) for part, n in zip(parts, offsets, strict=True)])
-        run.sort()
+        run.sort(kind="stable")  # which merges the sorted runs that it finds
         yield run
 
 
