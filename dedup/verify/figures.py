@@ -23,6 +23,7 @@ from dedup.verify.text import Span, Text, grow, kind_of, length
 # More digits than these, and a double could not tell two numbers apart.
 _MOST_DIGITS = 12
 _LONGEST_FIGURE = 16
+_SHORT_CHANGE = 4
 
 
 @step
@@ -170,6 +171,17 @@ def whole_figures(words: Words, lost: Span, gained: Span) -> tuple[Span, Span]:
     after = _shared_parts(words, kept, lost.end + symbol, new, gained.end + symbol, 1)
     before = _shared_parts(words, kept, lost.start - 1, new, gained.start - 1, -1)
     return grow(lost, gained, before, after + symbol if after else 0)
+
+
+@step
+def figures_within(words: Words, span: Span) -> Span:
+    """What to quote of a change: all of a short one, and of a long one the stretch that holds its figures."""
+    if length(span) <= _SHORT_CHANGE:
+        return span
+    first = last = at = next_part(words, span.text, span.start, span.end)
+    while at < span.end:
+        last, at = at + 1, next_part(words, span.text, at + 1, span.end)
+    return Span(span.text, first, last)
 
 
 @step

@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 from dedup.compiled import load8, step
-from dedup.text.normaliser import BRACKET, NUMBER, PAUSE
+from dedup.text.normaliser import BRACKET, NUMBER, PAUSE, SYMBOL
 from dedup.verify.align import COLUMNS, KEPT, LENGTH, NEW
 from dedup.verify.credits import is_credit, is_sign_off, without_credits
 from dedup.verify.evidence import FIGURE, NEGATED, NO_OBJECTION, OTHER_NAME, PASSAGE, REORDERED, REVERSED, REWORDED
-from dedup.verify.figures import changes_figure, whole_figures
-from dedup.verify.lexicon import NAME, OPPOSITE, UNIT, Words
+from dedup.verify.figures import changes_figure, figures_within, whole_figures
+from dedup.verify.lexicon import MINUS, NAME, OPPOSITE, UNIT, Words, has_role
 from dedup.verify.meanings import MOST_MEANINGS, changes_form, changes_negation, clash
-from dedup.verify.names import HISTORY, changes_name, changes_terms
+from dedup.verify.names import HISTORY, changes_name, changes_terms, is_shouted
 from dedup.verify.text import (
     LONGEST_SENTENCE,
     Pointer,
@@ -40,20 +40,22 @@ class Objection(NamedTuple):
 
 
 @step
-def _is_respaced(lost: Span, gained: Span) -> bool:
-    """The same letters, as in "per cent" and "percent". Digits that part differently are another figure."""
-    return _letters(lost) == _letters(gained) != 0
+def _letters(words: Words, span: Span) -> int:
+    """A hash of a span without its spaces and dashes. Digits that part differently are another figure."""
+    text, value = span.text, 0
+    for at in range(span.start, span.end):
+        if kind_of(text, at) == SYMBOL and has_role(words, text, at, MINUS):
+            continue
+        value += kind_of(text, at) == NUMBER
+        for place in range(text.address + text.starts[at], text.address + text.ends[at]):
+            value = value * 0x100000001B3 + (load8(place) | (32 if ord("A") <= load8(place) <= ord("Z") else 0))
+    return value
 
 
 @step
-def _letters(span: Span) -> int:
-    text, value = span.text, 0
-    for at in range(span.start, span.end):
-        if kind_of(text, at) == NUMBER:
-            value = value * 0x100000001B3 + 1
-        for place in range(text.address + text.starts[at], text.address + text.ends[at]):
-            value = value * 0x100000001B3 + (load8(place) | (32 if 65 <= load8(place) <= 90 else 0))
-    return value
+def _is_respaced(words: Words, lost: Span, gained: Span) -> bool:
+    """The same letters, as in "per cent" and "percent"."""
+    return _letters(words, lost) == _letters(words, gained) != 0 and not changes_figure(words, lost, gained)
 
 
 @step
@@ -98,7 +100,7 @@ def _judge(words: Words, lost: Span, gained: Span, notes: Pointer) -> int:
     new, entries = gained.text, pointer(notes, HISTORY)
     if length(gained) > LONGEST_SENTENCE:
         return PASSAGE
-    if _is_respaced(lost, gained):
+    if _is_respaced(words, lost, gained):
         return NO_OBJECTION
     # Words in the place of the keeper's opening are another headline, however few.
     is_addition = length(gained) and not length(lost) and (gained.start > 0 or lost.end == 0)
@@ -125,7 +127,7 @@ def _judge(words: Words, lost: Span, gained: Span, notes: Pointer) -> int:
     if changes_name(words, lost, gained, fresh > 0 and length(lost) > 0):
         start, end = sentence_edge(new, gained.start, -1), sentence_edge(new, gained.end, 1)
         if not is_credit(words, new, start, end):
-            return OTHER_NAME
+            return REWORDED if is_shouted(new, gained.start) else OTHER_NAME
     return changes_terms(words, lost, gained, notes)
 
 
@@ -161,7 +163,7 @@ def guard(
             kind, lost = REWORDED, skipped if length(skipped) > 0 else lost
         if kind == FIGURE:
             lost, gained = whole_figures(words, lost, gained)
-            return Objection(kind, lost, gained)
+            return Objection(kind, figures_within(words, lost), figures_within(words, gained))
         if kind and (kind < found.kind or not found.kind):
             found = Objection(kind, Span(kept, lost.end, lost.end) if kind == PASSAGE else lost, gained)
     return found

@@ -1,7 +1,7 @@
 """Changes that turn the meaning round: a negation, an opposite, another unit, another place."""
 
 from dedup.compiled import inline, load8, step, u64
-from dedup.text.normaliser import SYMBOL, UNSPACED, WORD
+from dedup.text.normaliser import SPACE, SYMBOL, UNSPACED, WORD
 from dedup.verify.evidence import NO_OBJECTION, OTHER_NAME, OTHER_UNIT, REVERSED
 from dedup.verify.lexicon import (
     MEANING_BITS,
@@ -18,7 +18,7 @@ from dedup.verify.lexicon import (
     next_slot,
     phrase_at,
 )
-from dedup.verify.text import Pointer, Span, Text, find, kind_of
+from dedup.verify.text import Pointer, Span, Text, find, is_capitalised, kind_of
 
 MOST_MEANINGS = 256
 _SHORTEST_STEM = 4
@@ -64,8 +64,25 @@ def _differ_by_prefix(words: Words, kept: Text, there: int, new: Text, at: int) 
 
 
 @step
+def _is_suffix(span: Span) -> bool:
+    """Whether a span is the sign that ends a grade or a name: AA-, B+, C#."""
+    text, start, end = span
+    if (
+        not 0 < start < end <= start + 2
+        or not is_capitalised(text, start - 1)
+        or text.ends[start - 1] != text.starts[start]
+    ):
+        return False
+    sign = load8(text.address + text.starts[start])
+    ends_word = end == text.size or text.kinds[end] & SPACE > 0
+    return ends_word and kind_of(text, end - 1) == SYMBOL and sign in (ord("+"), ord("-"), ord("#"))
+
+
+@step
 def changes_form(words: Words, lost: Span, gained: Span) -> bool:
-    """Whether a word gave way to its opposite by prefix, or a symbol or an emoji to another."""
+    """Whether a word gave way to its opposite by prefix, a symbol or an emoji to another, or a sign came or went."""
+    if _is_suffix(lost) != _is_suffix(gained):
+        return True
     kept, new = lost.text, gained.text
     for at in range(gained.start, gained.end):
         if find(kept, lost.start, lost.end, new.hashes[at]) >= 0:

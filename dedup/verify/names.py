@@ -1,6 +1,6 @@
 """Names that were replaced or added, and terms that were replaced throughout or changed places."""
 
-from dedup.compiled import i64, step
+from dedup.compiled import i64, load8, step
 from dedup.text.normaliser import CAPITAL, NUMBER, UNSPACED
 from dedup.verify.evidence import NO_OBJECTION, OTHER_TERM, REORDERED
 from dedup.verify.lexicon import COMMON, NEGATION, NUMERAL, SCALE, SURNAME, UNIT, Words, has_role
@@ -25,10 +25,20 @@ _EVERYDAY = COMMON | NEGATION | NUMERAL | SCALE | UNIT
 
 
 @step
+def is_shouted(text: Text, at: int) -> bool:
+    """Whether a token stands in a run of words in capitals, where a capital says nothing."""
+    count = 0
+    for place in range(max(0, at - 2), min(at + 3, text.size)):
+        last = load8(text.address + text.ends[place] - 1)
+        count += text.ends[place] - text.starts[place] > 1 and ord("A") <= last <= ord("Z")
+    return count >= 3
+
+
+@step
 def _is_name(words: Words, text: Text, at: int) -> bool:
     if not is_capitalised(text, at):
         return False
-    if not starts_sentence(text, at):
+    if not starts_sentence(text, at) and not is_shouted(text, at):
         # In mid-sentence even a common word is a name: vitamin A, Phase I, the WHO.
         return not has_role(words, text, at, _EVERYDAY & ~COMMON)
     if has_role(words, text, at, _EVERYDAY):

@@ -85,7 +85,7 @@ def half_words(text: Text, start: int, end: int) -> int:
     count = 0
     for at in range(start, end):
         # Words that ran together, or a blob of code, count by their size.
-        count += 1 if kind_of(text, at) == UNSPACED else 2 + (text.ends[at] - text.starts[at]) // 32 * 4
+        count += 1 if kind_of(text, at) == UNSPACED else 2 + (text.ends[at] - text.starts[at]) // 48 * 8
     return count
 
 
@@ -105,8 +105,8 @@ def starts_sentence(text: Text, at: int) -> bool:
     flags = text.kinds[at]
     if flags & STOP:
         spaced = flags & SPACE or flags & KIND == UNSPACED or kind_of(text, at - 1) == UNSPACED
-        # Text taken from web pages often lacks the space.
-        runs_on = flags & CAPITAL and text.ends[at - 1] - text.starts[at - 1] > 1
+        # Text taken from web pages often lacks the space, but so do initials.
+        runs_on = flags & CAPITAL and (kind_of(text, at - 1) != WORD or text.ends[at - 1] - text.starts[at - 1] > 1)
         return bool(spaced or runs_on) and not follows_colon(text, at)
     # A line that goes on in lower case was only wrapped.
     return bool(flags & LINE) and flags & (KIND | CAPITAL) != WORD

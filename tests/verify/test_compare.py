@@ -7,7 +7,25 @@ from dedup import verify
 from dedup.config import Config
 from dedup.text.texts import Texts
 
-PIECES = ["a ", "b ", "c ", "the ", "not ", "5 ", "-", "$", "million ", "Ann ", ". ", ", ", "\n", "(", ")", "<b>", "</b>"]
+PIECES = [
+    "a ",
+    "b ",
+    "c ",
+    "the ",
+    "not ",
+    "5 ",
+    "-",
+    "$",
+    "million ",
+    "Ann ",
+    ". ",
+    ", ",
+    "\n",
+    "(",
+    ")",
+    "<b>",
+    "</b>",
+]
 PIECES += ["RT ", "@", ": ", "via web", "By ", "美", "元", "不", "十", "。", "来源：", "👍", "\ud800", "½", "é"]
 
 
@@ -64,7 +82,11 @@ def test_a_changed_figure_is_never_dropped_however_repetitive_the_text():
 def test_one_new_text_is_compared_with_each_of_its_keepers():
     new = Texts.from_strings(["one small step for us"])[np.zeros(3, np.int64)]
     kept = Texts.from_strings(["", "One small step for us!", "one small step for them"])
-    assert verify.compare(new, kept, Config())["outcome"].tolist() == [verify.UNRELATED, verify.DUPLICATE, verify.RELATED]
+    assert verify.compare(new, kept, Config())["outcome"].tolist() == [
+        verify.UNRELATED,
+        verify.DUPLICATE,
+        verify.RELATED,
+    ]
 
 
 def test_no_pairs_give_no_evidence():

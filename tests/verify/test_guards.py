@@ -77,6 +77,10 @@ def edited(template):
         ("Divers risk [hypo|hyper]thermia there.", "meaning changed: hypothermia → hyperthermia"),
         ("The crews answered with [👍|👎] at once.", "meaning changed: 👍 → 👎"),
         ("The crews write C[++|#] at night.", "meaning changed: ++ → #"),
+        ("The port is rated AA[-|] by the agency.", "meaning removed: -"),
+        ("The port is rated AA[|+] by the agency.", "meaning added: +"),
+        ("PORT BOARD BACKS NEW [QUAY|CRANES] AFTER TALKS.", "wording changed: QUAY → CRANES"),
+        ("据说[蓝湾、原蓝湾|金帆、原金帆]都来了。", "term changed: 蓝湾、原蓝湾 → 金帆、原金帆"),
         ("渔获量明显[增长|下降]。", "meaning changed: 增长 → 下降"),
         ("鱼价持续上[涨|升]，油价持续[上涨|下跌]。", "meaning changed: 上涨 → 下跌"),
         ("Each diver takes 5 [mg|g] of it.", "unit changed: mg → g"),
@@ -89,18 +93,27 @@ def edited(template):
         ("The vote is on [Monday|Friday] evening.", "name changed: Monday → Friday"),
         ("the vote is on 3 [june|july] at dusk.", "name changed: june → july"),
         ("Divers need vitamin [A|D] in winter.", "name changed: A → D"),
-        ("[Okafor|Lindqvist] sued [Lindqvist|Okafor] over it.", "name changed: Okafor sued Lindqvist → Lindqvist sued Okafor"),
+        (
+            "[Okafor|Lindqvist] sued [Lindqvist|Okafor] over it.",
+            "name changed: Okafor sued Lindqvist → Lindqvist sued Okafor",
+        ),
         ("План составил [Иванов|Петров] лично.", "name changed: Иванов → Петров"),
         ("这批货来自[湖北|湖南]的工厂。", "name changed: 北 → 南"),
         ("方案由[王建国|李明]起草。", "name changed: 王建国 → 李明"),
         ("[蓝湾|金帆]公司承包了工程，明年[蓝湾|金帆]还会派船来。", "term changed: 蓝湾 → 金帆"),
         ("They landed [herring|cod] and then they smoked the [herring|cod] in sheds.", "term changed: herring → cod"),
         ("وصل [خالد|سمير] إلى الميناء صباحا ثم غادر [خالد|سمير] مساء.", "term changed: خالد → سمير"),
-        ("It seems that [seals|dolphins] chase [dolphins|seals] here.", "word order changed: seals chase dolphins → dolphins chase seals"),
+        (
+            "It seems that [seals|dolphins] chase [dolphins|seals] here.",
+            "word order changed: seals chase dolphins → dolphins chase seals",
+        ),
         ("Then the [tug|barge] struck the side of the [barge|tug] hard.", "word order changed: barge → tug"),
         ("据说[蓝湾|金帆]起诉[金帆|蓝湾]了。", "word order changed: 蓝湾起诉金帆 → 金帆起诉蓝湾"),
         ("The pilot [was praised and the mate |]was sacked.", "wording removed: praised and the mate was"),
-        ("Work began[|, despite angry protests from residents,] at dawn.", "new passage: despite angry protests from residents"),
+        (
+            "Work began[|, despite angry protests from residents,] at dawn.",
+            "new passage: despite angry protests from residents",
+        ),
         ("Work began at dawn.[| Police came.]", "new passage: Police came"),
         ("工程已经动工。[|附近居民随即提出抗议。]", "new passage: 附近居民随即提出抗议"),
     ],
@@ -130,6 +143,7 @@ def test_an_edit_that_matters_keeps_the_copy_and_says_why(judge, template, reaso
         "Lorries [can not|cannot] use the quay.",
         "Landings [rose|climbed] in the spring.",
         "The [e-mail|email] went to every crew.",
+        "They studied ApoE[-/-|<sup>-/-</sup>] mice and ApoE[-/-|<sup>-/-</sup>] rats.",
         "Levels of CO[<sub>2</sub>|2] were measured.",
         "[The crews met the pilot at dawn. |]The crews went home.",
         "Work began at dawn.[ It did not stop until 9 at night.|]",
@@ -187,6 +201,7 @@ def test_a_reprint_may_have_another_byline(judge):
         "RETRACTED: " + STORY,
         STORY + " Nobody came.",
         STORY + " He died.",
+        STORY + "\nThequaywasclosedafterthestormandwillstayshutforthewinter",
         STORY + " By Monday the quay had collapsed.",
         STORY + "\nRead more: the board has corrected its report.",
         STORY + " The clerk was later charged with copyright theft.",
@@ -200,6 +215,10 @@ def test_news_at_an_edge_is_no_credit(judge, copy):
 
 def test_a_replaced_heading_keeps_the_copy(judge):
     assert judge("Ann Okafor\n" + STORY, "Bo Lindqvist\n" + STORY).outcome == RELATED
+    assert (
+        judge("A long wait ends for the crews of the western quay at last\n" + STORY, "Ferry strike\n" + STORY).outcome
+        == RELATED
+    )
 
 
 def test_whole_sentences_may_be_moved(judge):
