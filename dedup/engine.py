@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from dedup import settle, verify
 from dedup.arrays import Arrays
+from dedup.candidates import MOST_CANDIDATES
 from dedup.compiled import Array, address
 from dedup.config import Config
 from dedup.index import shards
@@ -100,7 +101,7 @@ class Engine:
         looked_up = each(look_up, range(len(self.tables)), len(fingerprints) > 1)
         postings = {table.name: own for table, (own, _) in zip(self.tables, looked_up, strict=True)}
         search_seconds = time.perf_counter() - began
-        compare = partial(self._evidence, base, texts, signatures, keepers)
+        compare = partial(self.evidence, base, texts, signatures, keepers)
         needed = votes_needed(texts.sizes) * (_joined([part.words for part in fingerprints]) > 0)
         tables, found = self._described(postings, signatures), [found for _, found in looked_up]
         status, rows, evidence = settle.settle(base, keepers.until, tables, found, needed, different, compare)
@@ -111,9 +112,10 @@ class Engine:
         return each(lambda share: self._fingerprint(share.start, texts[share], urls[share]), slices(texts.sizes))
 
     def compare(self, new: Texts, kept: Texts) -> Array:
-        return _joined(
-            each(lambda share: verify.compare(new[share], kept[share], self.config), slices(new.sizes + kept.sizes))
-        )
+        if len(new) <= MOST_CANDIDATES:
+            return verify.compare(new, kept, self.config)
+        shares = slices(new.sizes + kept.sizes)
+        return _joined(each(lambda share: verify.compare(new[share], kept[share], self.config), shares))
 
     def reasons(self, new: Texts, kept: Texts, evidence: Array) -> pa.LargeStringArray:
         return verify.reasons(new, kept, evidence)
@@ -147,9 +149,10 @@ class Engine:
         ]
         return [layer for enabled, layer in wanted if enabled]
 
-    def _evidence(
+    def evidence(
         self, base: int, texts: Texts, signatures: Arrays, keepers: Keepers, places: Array, numbers: Array
     ) -> Array:
+        """On pairs of a place in the batch and a keeper's number."""
         return self.compare(texts[places], texts_of(numbers, base, texts, keepers.texts))
 
     def _fingerprint(self, first: int, texts: Texts, urls: Array) -> Fingerprints:
@@ -193,8 +196,10 @@ class Engine:
 def texts_of(numbers: Array, base: int, batch: Texts, fetch: Callable[[Array], Texts]) -> Texts:
     """The texts of these numbers: from the batch if they are in it, else fetched."""
     stored = numbers < base
+    if (count := np.count_nonzero(stored)) == len(numbers):
+        return fetch(numbers)
     texts = batch[np.maximum(numbers - base, 0)]
-    if np.count_nonzero(stored):
+    if count:
         earlier = fetch(numbers[stored])
         texts.addresses[stored], texts.sizes[stored], texts.owner = earlier.addresses, earlier.sizes, (batch, earlier)
     return texts

@@ -57,7 +57,7 @@ class Textless(Engine):
     def _layers(self) -> list[Layer]:
         return [layer for layer in super()._layers() if isinstance(layer, Exact | SimHash)]
 
-    def _evidence(
+    def evidence(
         self, base: int, texts: Texts, signatures: Arrays, keepers: Keepers, places: Array, numbers: Array
     ) -> Array:
         own, stored = signatures[SimHash.name], numbers < base

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dedup.compiled import Array, address, inline, kernel, load64, popcount, u64
+from dedup.compiled import Array, address, i64, inline, kernel, load64, popcount, u64
 from dedup.index.table import FIRST, PLACE, PLACE_BITS, SIGNATURES, Shape, admits, newest
 
 # Newest first: copies follow their source closely, and boilerplate keys never stop growing.
@@ -36,6 +36,33 @@ def is_near(words: int, max_distance: int, ours: int, place: int, theirs: int, o
     return distance <= max_distance
 
 
+@inline
+def stored_hits(
+    layout: Array, until: Array, base: int, probe: u64, signatures: int, shape: Shape, hits: Array, first: int
+) -> int:
+    """Write the newest live keepers that have a probe's key from the row `first` on, and return the next row."""
+    shift = u64(shape.spare_bits)
+    spare, mask = (u64(1) << shift) - u64(1), ~((u64(1) << u64(PLACE_BITS) + shift) - u64(1))
+    key, place, hit, read = probe & mask, i64(probe >> shift) & PLACE, first, 0
+    for segment in range(len(layout) - 1, -1, -1):
+        if not admits(layout, segment, key, shape.cuckoo):
+            continue
+        at, lowest = newest(layout, segment, key, mask)
+        while at >= lowest and load64(at) & mask == key:
+            other = i64(load64(at) >> shift) & PLACE
+            if is_live(until, layout[segment, FIRST] + other, base + place):
+                if popcount((load64(at) ^ probe) & spare) <= shape.max_distance and is_near(
+                    shape.signature_words, shape.max_distance, signatures, place, layout[segment, SIGNATURES], other
+                ):
+                    hits[hit, KEEPER], hits[hit, DEPTH] = layout[segment, FIRST] + other, read
+                    hit += 1
+                read += 1
+                if read == shape.depth or hit - first == MOST_HITS:
+                    return hit
+            at -= 8
+    return hit
+
+
 @kernel
 def _search(
     layout: Array,
@@ -45,51 +72,31 @@ def _search(
     postings: Array,
     signatures: int,
     table: int,
-    spare_bits: int,
-    is_cuckoo: bool,
-    depth: int,
-    words: int,
-    max_distance: int,
+    fields: tuple,
     leads: Array,
     hits: Array,
 ) -> tuple[int, int]:
-    shift = u64(spare_bits)
-    spare, mask = (u64(1) << shift) - u64(1), ~((u64(1) << u64(PLACE_BITS + spare_bits)) - u64(1))
+    shape = Shape(*fields)
+    shift = u64(shape.spare_bits)
     floor = ceiling = led = hit = 0
     for n in range(len(probes)):
         probe = probes[n]
         if n and probe == probes[n - 1]:
             continue
-        key, place = probe & mask, np.int64(probe >> shift) & PLACE
-        first_hit, read = hit, 0
-        for segment in range(len(layout) - 1, -1, -1):
-            if not admits(layout, segment, key, is_cuckoo):
-                continue
-            at, lowest = newest(layout, segment, key, mask)
-            while at >= lowest and load64(at) & mask == key and read < depth and hit - first_hit < MOST_HITS:
-                other = np.int64(load64(at) >> shift) & PLACE
-                if is_live(until, layout[segment, FIRST] + other, base + place):
-                    if popcount((load64(at) ^ probe) & spare) <= max_distance and is_near(
-                        words, max_distance, signatures, place, layout[segment, SIGNATURES], other
-                    ):
-                        hits[hit, KEEPER], hits[hit, DEPTH] = layout[segment, FIRST] + other, read
-                        hit += 1
-                    read += 1
-                at -= 8
-            if read == depth or hit - first_hit == MOST_HITS:
-                break
+        first_hit, hit = hit, stored_hits(layout, until, base, probe, signatures, shape, hits, hit)
         # Probes and postings are both sorted, so the batch's side is a merge.
-        while floor < len(postings) and postings[floor] < key:
+        own, place = probe >> shift, i64(probe >> shift) & PLACE
+        while floor < len(postings) and postings[floor] >> shift < own - u64(place):
             floor += 1
         ceiling = max(floor, ceiling)
-        while ceiling < len(postings) and postings[ceiling] < probe & ~spare:
+        while ceiling < len(postings) and postings[ceiling] >> shift < own:
             ceiling += 1
-        met = hit > first_hit or ceiling - floor > depth
+        met = hit > first_hit or ceiling - floor > shape.depth
         for earlier in range(ceiling - 1, floor - 1, -1):
             if met:
                 break
-            other = np.int64(postings[earlier] >> shift) & PLACE
-            met = is_near(words, max_distance, signatures, place, signatures, other)
+            other = i64(postings[earlier] >> shift) & PLACE
+            met = is_near(shape.signature_words, shape.max_distance, signatures, place, signatures, other)
         if met:
             lead = leads[led]
             lead[DOCUMENT], lead[TABLE], lead[FLOOR], lead[CEILING] = place, table, floor, ceiling
@@ -103,5 +110,5 @@ def search(
 ) -> Found:
     """The leads of some sorted probes of a batch whose first document has the number `base`."""
     leads, hits = np.empty((len(probes), 6), np.int32), np.empty((len(probes) * MOST_HITS, 2), np.uint32)
-    led, hit = _search(layout, until, base, probes, postings, address(signatures), table, *shape, leads, hits)
+    led, hit = _search(layout, until, base, probes, postings, address(signatures), table, tuple(shape), leads, hits)
     return Found(leads[:led].copy(), hits[:hit].copy())

@@ -1,5 +1,6 @@
 """The DuckDB catalog. DuckDB locks other processes out, so every connection is short and waits its turn."""
 
+import os
 import secrets
 import tempfile
 import time
@@ -72,10 +73,12 @@ class Catalog:
     def generation(self) -> bytes:
         """Changes before each commit that changes the files, so that readers know when theirs are out of date."""
         try:
-            with open(self._generation, "rb", buffering=0) as file:  # noqa: PTH123 (quicker, and every check calls it)
-                return file.read(16)
+            descriptor = os.open(self._generation, os.O_RDONLY)  # twice as quick as `open`, and every check calls it
         except FileNotFoundError:
             return b""
+        generation = os.read(descriptor, 16)
+        os.close(descriptor)
+        return generation
 
     def next_generation(self) -> bytes:
         generation = secrets.token_hex(8).encode()

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from dedup.compiled import Array, inline, kernel, load64
+from dedup.compiled import Array, copy, i64, inline, kernel, load64
 from dedup.index.segment import due
 from dedup.store import block
 from dedup.store.block import Block
@@ -29,7 +29,7 @@ class Log:
 
     def records(self, numbers: Array) -> Array:
         records = blank(len(numbers))
-        _records(self._layout, numbers.astype(np.int64), records.view(np.uint64).reshape(-1, 8))
+        _records(self._layout, numbers.astype(np.int64), records)
         return records
 
     def ids(self, origins: Array) -> Texts:
@@ -95,12 +95,12 @@ def _block_of(layout: Array, number: int) -> int:
 
 
 @kernel
-def _records(layout: Array, numbers: Array, words: Array) -> None:
+def _records(layout: Array, numbers: Array, records: Array) -> None:
+    size = records.itemsize
     for n in range(len(numbers)):
         if numbers[n]:
             where = layout[_block_of(layout, numbers[n])]
-            for word in range(8):
-                words[n, word] = load64(where[_RECORDS] + 64 * (numbers[n] - where[_FIRST]) + 8 * word)
+            copy(i64(records.ctypes.data) + size * n, where[_RECORDS] + size * (numbers[n] - where[_FIRST]), size)
 
 
 @kernel

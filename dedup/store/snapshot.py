@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from dedup.alone import judge_alone
 from dedup.compiled import Array
 from dedup.engine import Engine
 from dedup.index.table import find
@@ -12,7 +13,7 @@ from dedup.store.index import IDS, MEMBERS, Index, member_keys
 from dedup.store.log import Log
 from dedup.store.record import blank
 from dedup.text.texts import Texts
-from dedup.verdict import DUPLICATE, EXACT, LAYERS, STATUSES, Verdict
+from dedup.verdict import DUPLICATE, LAYERS, STATUSES, Verdict
 
 SAME_CONTENT = "same content"
 
@@ -97,17 +98,16 @@ class Snapshot:
 
     def check(self, texts: Texts) -> Verdict:
         """The verdict that one text would get if it arrived now."""
-        found = self.engine.judge(self.log.next, texts, self.engine.fingerprint(texts, _NO_URL), self)
-        status, layer = found.status[0], found.layer[0]
-        if not layer:
+        status, keeper, layer, evidence = judge_alone(self.engine, self.log.next, texts, self)
+        if not keeper:
             return Verdict(STATUSES[status])
-        origin = self.log.records(found.match)["origin"]
-        match = self.log.ids(origin).to_arrow()[0].as_py()
-        if layer == EXACT:
+        origin = self.log.records(np.array([keeper]))["origin"]
+        match = self.log.ids(origin).string(0)
+        if evidence is None:
             return Verdict(STATUSES[status], match, None, LAYERS[layer], 1.0, SAME_CONTENT)
-        reason = self.engine.reasons(texts, self.log.texts(origin), found.evidence)[0].as_py()
+        reason = self.engine.reasons(texts, self.log.texts(origin), evidence)[0].as_py()
         links = (match, None) if status == DUPLICATE else (None, match)
-        return Verdict(STATUSES[status], *links, LAYERS[layer], round(float(found.evidence["coverage"][0]), 4), reason)
+        return Verdict(STATUSES[status], *links, LAYERS[layer], round(float(evidence["coverage"][0]), 4), reason)
 
 
 def _searchable(version: int, index: Index, room: int, ended: Array, until: Array) -> Snapshot:
@@ -115,9 +115,6 @@ def _searchable(version: int, index: Index, room: int, ended: Array, until: Arra
     snapshot.until = np.zeros(room, np.uint32)
     snapshot.until[ended] = until
     return snapshot
-
-
-_NO_URL = np.zeros(1, np.uint64)
 
 
 def _same_id(records: Array, wanted: Array, which: Array) -> Array:

@@ -1,5 +1,6 @@
 """Texts as kernels see them: the address and size of each one's UTF-8 bytes, wherever those lie."""
 
+import ctypes
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -53,6 +54,9 @@ class Texts:
 
     def __getitem__(self, which: slice | Array) -> "Texts":
         return Texts(self.addresses[which], self.sizes[which], self.owner)
+
+    def string(self, n: int) -> str:
+        return ctypes.string_at(int(self.addresses[n]), int(self.sizes[n])).decode()
 
     def total_size(self) -> int:
         # For a few texts, setting up numpy's reduction costs more than all the rest of tokenising.
