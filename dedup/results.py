@@ -84,7 +84,7 @@ class Effect:
     examples: list[dict[str, Any]]
     """Some of those that change: id, before, after, match_id, reason, text and match_text."""
     duplicates_by_partition: dict[str, int] = field(default_factory=dict)
-    """How many more duplicates, or fewer, each partition has afterwards, where that is not 0."""
+    """How many more duplicates, or fewer, each partition has afterwards, the semantic layer's aside."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The analyst's commands: tune thresholds, label pairs and see the alerts."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -33,7 +34,7 @@ def tune(
     ] = None,
     apply: Annotated[
         str | None,
-        Option(metavar="SIGNAL[:POINT]", help="Make a point a new version: best, recall-first or precision-first."),
+        Option(metavar="SIGNAL[:POINT]", help="Apply the whole's best, recall-first or precision-first point."),
     ] = None,
     accept_rise: AcceptRise = False,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Write the curves as an HTML page.")] = None,
@@ -47,6 +48,7 @@ def tune(
     from dedup import outputs
     from dedup.config import Config
     from dedup.review import tuning
+    from dedup.semantic import embedder
     from dedup.store.folder import Folder
 
     if plot and plot.suffix.lower() not in (".html", ".htm"):
@@ -55,6 +57,8 @@ def tune(
         outputs.check_target(scores, [pairs] if pairs else [])
     own = existing(store) if store or not pairs or Folder.at(store).exists() else None
     config = (own.config.current().config if own else Config()).changed(parsed(settings))
+    if not no_semantic and embedder.available() and sys.stderr.isatty():
+        say("Embedding the texts. --no-semantic skips this.")
     found = tuning.tune(pairs or existing(store).labels.reviewed(), config, False if no_semantic else None)
     chosen = _chosen(found, apply) if apply else None
     show_json(_plain(found)) if as_json else _show(found)
@@ -164,9 +168,7 @@ def _chosen(found: "Tuning", wanted: str) -> dict[str, Any]:
             "and if you like add :best, :recall-first or :precision-first."
         )
     signal = found.signals[name]
-    threshold = getattr(signal, point or "best").threshold
-    if signal.higher_is_closer and threshold <= 0:
-        raise DedupError(f"That point calls every pair a duplicate, so {name} does not tell them apart. Apply another.")
+    threshold = signal.advised[point or "best"].threshold
     if name == "simhash" and threshold > _WIDEST_QUICK_DISTANCE:
         say(f"A distance of {threshold} makes each look-up read much of the index, which is slow in a large store.")
     return {signal.setting: threshold}
@@ -192,11 +194,13 @@ def _show(found: "Tuning") -> None:
     show("The configuration as it stands: precision {}, recall {}, F1 {}".format(*figures(found.current)))
     for name, signal in found.signals.items():
         show(f"\n{name}: {signal.setting} is {signal.current:g}")
-        table = []
-        for key in _POINTS:
-            point = getattr(signal, key)
-            whole = signal.whole[signal.place(point.threshold)]
-            together = f"{whole.precision:.2f} / {whole.recall:.2f} / {whole.f1:.2f}"
-            table.append([key.replace("_", "-"), f"{point.threshold:g}", *figures(point), together])
-        show_table(["point", "value", "precision", "recall", "F1", "whole: P / R / F1"], table)
-    show(f"\nIntervals are at 95%. Recall is relative to these {counted(len(found.pairs), 'pair')}.")
+        table = [
+            [scope, key.replace("_", "-"), f"{points[key].threshold:g}", *figures(points[key])]
+            for scope, points in (("alone", vars(signal)), ("whole", signal.advised))
+            for key in _POINTS
+        ]
+        show_table(["curve", "point", "value", "precision", "recall", "F1"], table)
+    show(
+        "\nalone: that score decides by itself. whole: what you get with all layers and guards, and what --apply takes."
+    )
+    show(f"Intervals are at 95%. Recall is relative to these {counted(len(found.pairs), 'pair')}.")

@@ -47,14 +47,18 @@ def point(threshold: float, matched: Array, labels: Array, weights: Array) -> Po
     return _points(np.array([threshold]), terms[matched].sum(axis=0, keepdims=True), terms.sum(axis=0))[0]
 
 
-def chosen(points: list[Point]) -> tuple[Point, Point, Point]:
-    """Of points from strict to lax: the best F1, the recall-first and the precision-first. Ties go to the stricter."""
-    best = max(points, key=lambda p: p.f1)
-    thorough = [p for p in points if p.recall >= max(TARGET, best.recall)]
+def chosen(points: list[Point]) -> dict[str, Point]:
+    """`best`, `recall_first` and `precision_first`. Ties go to the earliest."""
+    best, reachable = max(points, key=lambda p: p.f1), min(TARGET, max(p.recall for p in points))
+    thorough = [p for p in points if p.recall >= max(reachable, best.recall)]
     precise = [p for p in points if p.precision >= max(TARGET, best.precision)]
     # Short of the target, a lucky few pairs at the top must not win.
     surest = max((p for p in points if p.precision >= best.precision), key=lambda p: p.precision_interval[0])
-    return best, max(thorough, key=lambda p: p.precision), max(precise, key=lambda p: p.recall, default=surest)
+    return {
+        "best": best,
+        "recall_first": max(thorough, key=lambda p: (p.precision, p.recall)),
+        "precision_first": max(precise, key=lambda p: (p.recall, p.precision), default=surest),
+    }
 
 
 def _terms(labels: Array, weights: Array) -> Array:

@@ -12,6 +12,7 @@ from dedup.results import Effect
 from dedup.sources.batch import BATCH_ROWS
 from dedup.store.arrivals import day_of
 from dedup.store.draft import Draft
+from dedup.store.record import MERGE
 from dedup.store.snapshot import Snapshot
 from dedup.text.texts import Texts
 from dedup.verdict import DUPLICATE, KEPT, STATUSES
@@ -33,7 +34,8 @@ def effect_of(draft: Draft) -> Effect:
         np.add.at(moves, (before["status"], after["status"]), 1)
         moved = np.flatnonzero(before["status"] != after["status"])
         by_day.update(after["partition"][moved][after["status"][moved] == DUPLICATE].tolist())
-        by_day.subtract(before["partition"][moved][before["status"][moved] == DUPLICATE].tolist())
+        at_ingest = (before["status"][moved] == DUPLICATE) & (before["event"][moved] != MERGE)
+        by_day.subtract(before["partition"][moved][at_ingest].tolist())
         some = moved[: _EXAMPLES - len(examples)]
         examples += _examples(new, before[some], after[some])
     counts = (

@@ -10,6 +10,7 @@ from dedup.errors import DedupError
 from dedup.review.curves import Point
 from dedup.review.tuning import Tuning
 
+_SYMBOLS = ["star", "triangle-right", "triangle-up"]
 _HOVER = "%{customdata[0]} = %{customdata[1]:.4~g}<br>precision %{y:.3f}<br>recall %{x:.3f}<br>F1 %{customdata[2]:.3f}"
 
 
@@ -17,13 +18,12 @@ def write(tuning: Tuning, path: Path) -> None:
     """The file embeds plotly.js, so it loads nothing from the network."""
     figure = make_subplots(1, 2, shared_yaxes=True, subplot_titles=("Each signal alone", "The whole configuration"))
     for (name, signal), colour in zip(tuning.signals.items(), qualitative.Safe, strict=False):
-        marked = {"star": signal.best, "triangle-right": signal.recall_first, "triangle-up": signal.precision_first}
-        places = [signal.place(point.threshold) for point in marked.values()]
-        for column, points in enumerate((signal.curve, signal.whole), 1):
+        alone = [signal.best, signal.recall_first, signal.precision_first]
+        for column, points, marked in (1, signal.curve, alone), (2, signal.whole, list(signal.advised.values())):
             style = {"name": name, "legendgroup": name, "line_color": colour}
             line = _trace(signal.setting, points).update(style, mode="lines", showlegend=column == 1)
-            marks = _trace(signal.setting, [points[place] for place in places])
-            marks.update(style, mode="markers", showlegend=False, marker={"symbol": list(marked), "size": 13})
+            marks = _trace(signal.setting, marked)
+            marks.update(style, mode="markers", showlegend=False, marker={"symbol": _SYMBOLS, "size": 13})
             figure.add_traces([line, marks], 1, column)
     now = _trace("verify.min_coverage", [tuning.current])
     figure.add_trace(now.update(name="as it stands", marker={"symbol": "x", "size": 11, "color": "black"}), 1, 2)

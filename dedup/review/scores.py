@@ -15,6 +15,8 @@ from dedup.layers.layer import Documents
 from dedup.layers.minhash import MinHash, Scheme
 from dedup.layers.simhash import SimHash
 from dedup.parallel import each
+from dedup.semantic import embedder
+from dedup.semantic.guards import may_drop
 from dedup.text.texts import Texts, slices
 from dedup.text.tokeniser import tokenize
 
@@ -47,12 +49,17 @@ def score(a: Texts, b: Texts, config: Config, scheme: Scheme) -> Scores:
     return Scores(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def cosines(a: Sequence[str], b: Sequence[str], model: str) -> Array:
-    from dedup.semantic import embedder
-
+def by_meaning(a: Sequence[str], b: Sequence[str], config: Config) -> tuple[Array, Array]:
+    """Each pair's cosine, and whether the guards would let it match. They have no say in a link."""
     rows = {text: n for n, text in enumerate(dict.fromkeys([*a, *b]))}
-    vectors = embedder.embed(list(rows), model)
-    return rounded((vectors[[rows[text] for text in a]] * vectors[[rows[text] for text in b]]).sum(axis=1))
+    vectors = embedder.embed(list(rows), config.semantic.model)
+    cosines = (vectors[[rows[text] for text in a]] * vectors[[rows[text] for text in b]]).sum(axis=1)
+    links = config.semantic.action == "link"
+    possible = [
+        bool(kept.strip() and new.strip()) and (links or may_drop(new, kept, config))
+        for kept, new in zip(a, b, strict=True)
+    ]
+    return rounded(np.minimum(cosines, 1)), np.array(possible)
 
 
 def rounded(shares: Array) -> Array:

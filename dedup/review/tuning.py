@@ -1,21 +1,28 @@
 """Choosing thresholds from labelled pairs."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from dedup import verify
 from dedup.compiled import Array
 from dedup.config import Config
 from dedup.errors import DedupError
-from dedup.layers.minhash import Scheme, choose_scheme
+from dedup.layers.minhash import choose_scheme
 from dedup.review import curves, scores
 from dedup.review.curves import Point
 from dedup.review.pairs import DIFFERENT, DUPLICATE, UNSURE, read_pairs
+from dedup.semantic import embedder
 from dedup.text.texts import Texts
+
+# The limit of simhash.max_distance.
+_FARTHEST = 31
+
+Whole = Callable[[Array], list[Point]]
+"""From thresholds to what the whole configuration scores at each."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,11 @@ class Signal:
 
     A semantic match counts here whether it is linked or dropped; the guards apply only if the action is `drop`.
     """
+    advised: dict[str, Point]
+    """`best`, `recall_first` and `precision_first` of the whole configuration, and so the values to apply.
+
+    Among equals it is the one nearest to the current value.
+    """
 
     def place(self, threshold: float) -> int:
         """The place in `curve` and `whole` of the laxest point that is within a threshold, else 0."""
@@ -54,7 +66,7 @@ class Tuning:
     """`simhash`, `minhash`, `coverage`, and `semantic` if it ran."""
     pairs: pl.DataFrame
     """id_a, id_b, text_a, text_b, label (`duplicate` or `different`), weight, a score for each signal, and
-    `dropped`: whether the configuration as it stands drops b for a."""
+    `dropped`: whether an ingest under the configuration as it stands drops b for a."""
     current: Point
     """What `dropped` scores. Its threshold is that of coverage."""
 
@@ -80,48 +92,48 @@ def tune(pairs: Any, config: Config | None = None, semantic: bool | None = None)
     dropped = found.exact | (proposed & accepted)
     columns = {"simhash": found.distance, "minhash": found.agreeing.mean(axis=1), "coverage": found.coverage}
 
-    def add(name: str, setting: str, whole: Any) -> None:
+    def add(name: str, setting: str, whole: Whole) -> None:
         higher = name != "simhash"
         thresholds = np.unique(columns[name])[:: -1 if higher else 1]
         curve = curves.curve(thresholds, columns[name], labels, weights, higher)
-        current = config.flat()[setting]
-        signals[name] = Signal(setting, current, higher, curve, *curves.chosen(curve), whole(thresholds))
+        current, together = config.flat()[setting], whole(thresholds)
+        settable = [point for point in together if (point.threshold > 0 if higher else point.threshold <= _FARTHEST)]
+        nearest = whole(np.array([current])) + sorted(settable, key=lambda point: abs(point.threshold - current))
+        signals[name] = Signal(
+            setting, current, higher, curve, **curves.chosen(curve), whole=together, advised=curves.chosen(nearest)
+        )
 
-    def each_value(matched: Any) -> Any:
-        return lambda thresholds: [curves.point(value, matched(value), labels, weights) for value in thresholds]
+    def proposing(by_layer: Callable[[float], Array], by_others: Array) -> Whole:
+        """A layer's threshold only decides which pairs the verifier sees."""
+        return lambda thresholds: [
+            curves.point(value, found.exact | (accepted & (by_others | by_layer(value))), labels, weights)
+            for value in thresholds
+        ]
 
-    def gated(name: str, always: Array, possible: Array) -> Any:
-        own = np.where(always, np.inf, np.where(possible, columns[name], -np.inf))
-        return lambda thresholds: curves.curve(thresholds, own, labels, weights)
+    def deciding(own: Array, always: Array, possible: Array) -> Whole:
+        gated = np.where(always, np.inf, np.where(possible, own, -np.inf))
+        return lambda thresholds: curves.curve(thresholds, gated, labels, weights)
 
-    def with_simhash(value: float) -> Array:
-        return found.exact | (accepted & (found.by_simhash(value) | by_minhash | found.by_chunks))
+    def by_bands(threshold: float) -> Array:
+        return found.by_minhash(choose_scheme(config.changed({"minhash.threshold": max(float(threshold), 0.01)})))
 
-    def with_minhash(value: float) -> Array:
-        return found.exact | (accepted & (by_simhash | found.by_minhash(_scheme_at(config, value)) | found.by_chunks))
-
-    add("simhash", "simhash.max_distance", each_value(with_simhash))
-    add("minhash", "minhash.threshold", each_value(with_minhash))
-    add("coverage", "verify.min_coverage", gated("coverage", found.exact, proposed & found.unopposed))
-    if (cosines := _cosines(frame, config, semantic)) is not None:
-        columns["semantic"], drops = cosines, config.semantic.action == "drop"
-        possible = ~verify.contradicts(a, b) if drops else np.ones(len(frame), bool)
-        add("semantic", f"semantic.{'drop_' * drops}threshold", gated("semantic", dropped, possible))
+    add("simhash", "simhash.max_distance", proposing(found.by_simhash, by_minhash | found.by_chunks))
+    add("minhash", "minhash.threshold", proposing(by_bands, by_simhash | found.by_chunks))
+    add("coverage", "verify.min_coverage", deciding(found.coverage, found.exact, proposed & found.unopposed))
+    if meaning := _by_meaning(frame, config, semantic):
+        columns["semantic"], possible = meaning
+        setting = "semantic.drop_threshold" if config.semantic.action == "drop" else "semantic.threshold"
+        add("semantic", setting, deciding(columns["semantic"], dropped, possible))
     frame = frame.with_columns(pl.Series(name, column) for name, column in (columns | {"dropped": dropped}).items())
     return Tuning(signals, frame, curves.point(config.verify.min_coverage, dropped, labels, weights))
 
 
-def _scheme_at(config: Config, threshold: float) -> Scheme:
-    return choose_scheme(config.changed({"minhash.threshold": max(float(threshold), 0.01)}))
-
-
-def _cosines(frame: pl.DataFrame, config: Config, wanted: bool | None) -> Array | None:
-    from dedup.semantic import embedder
-
-    if not (embedder.available() if wanted is None else wanted):
+def _by_meaning(frame: pl.DataFrame, config: Config, wanted: bool | None) -> tuple[Array, Array] | None:
+    # Your own vectors are not among the pairs, and the model's cosines say nothing about them.
+    if not (embedder.available() and not config.semantic.column if wanted is None else wanted):
         return None
     try:
-        return scores.cosines(frame["text_a"].to_list(), frame["text_b"].to_list(), config.semantic.model)
+        return scores.by_meaning(frame["text_a"].to_list(), frame["text_b"].to_list(), config)
     except DedupError as error:
         logging.getLogger("dedup").warning(f"There is no semantic curve. {error}")
         return None

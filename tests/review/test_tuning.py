@@ -81,10 +81,21 @@ def test_the_command_needs_no_store_and_follows_the_contract(command, file, tuni
 
 
 def test_a_point_is_applied_as_a_new_version(store, command, file, tuning):
-    assert "relative to these" in command("tune", file, "--no-semantic", "--apply", "coverage:precision-first").out
-    assert store.config.current().config.verify.min_coverage == tuning.signals["coverage"].precision_first.threshold
+    advised = tuning.signals["coverage"].advised["recall_first"]
+    store.config.set({"verify.min_coverage": 1})
+    assert "relative to these" in command("tune", file, "--no-semantic", "--apply", "coverage:recall-first").out
+    assert 0.9 <= store.config.current().config.verify.min_coverage < 1
+    assert command("tune", file, "--no-semantic", "--json").json["current"]["recall"] == pytest.approx(advised.recall)
     assert command("tune", file, "--no-semantic", "--apply", "coverage:worst").code == 2
-    assert store.config.current().version == 2
+    assert store.config.current().version == 3
+
+
+def test_advice_allows_for_the_guards_and_moves_nothing_without_gain(feed):
+    original = feed.report(0)
+    others = [original, f"By Staff Reporter\n{original}", *(feed.report(0, figure) for figure in (7, 8, 9))]
+    found = tune(pl.DataFrame({"text_a": original, "text_b": others, "label": [1, 1, 0, 0, 0]}), semantic=False)
+    assert (found.current.f1, found.signals["coverage"].best.threshold) == (1, 1)
+    assert [signal.advised["best"].threshold for signal in found.signals.values()] == [3, 0.7, 0.9]
 
 
 def test_stored_labels_are_tuned_on_by_default(store, command):
