@@ -6,7 +6,7 @@ import numpy as np
 
 from dedup.compiled import Array
 from dedup.config import Config
-from dedup.semantic.guards import may_drop
+from dedup.semantic.guards import may_drop, may_link
 from dedup.semantic.matching import Match
 from dedup.store.record import MERGE
 from dedup.store.snapshot import Snapshot
@@ -36,16 +36,18 @@ class Chooser:
         if ruled_out:
             allowed = ~np.isin(origins[candidates], ruled_out)
             candidates, scores = candidates[allowed], scores[allowed]
-        if not len(candidates):
-            return None
-        if settings.action == "drop" and scores[0] >= settings.drop_threshold and not self._has_paraphrases(place):
-            for keeper, score in zip(candidates[:_MOST_TRIES].tolist(), scores.tolist(), strict=False):
-                texts = self._state.log.texts(origins[[place, keeper]]).to_arrow().to_pylist()
-                if score >= settings.drop_threshold and may_drop(texts[0], texts[1], self._config):
+        nearest = list(zip(candidates[:_MOST_TRIES].tolist(), scores.tolist(), strict=False))
+        text, *texts = self._state.log.texts(origins[[place, *candidates[:_MOST_TRIES]]]).to_arrow().to_pylist()
+        if settings.action == "drop" and not self._has_paraphrases(place):
+            for (keeper, score), theirs in zip(nearest, texts, strict=True):
+                if score >= settings.drop_threshold and may_drop(text, theirs, self._config):
                     for other in ruled_out:
                         self._set_apart(int(origins[keeper]), other)
                     return Match(keeper, score, drop=True)
-        return Match(int(candidates[0]), float(scores[0]), drop=False)
+        for (keeper, score), theirs in zip(nearest, texts, strict=True):
+            if may_link(text, theirs, score, self._config):
+                return Match(keeper, score, drop=False)
+        return None
 
     def _has_paraphrases(self, place: int) -> bool:
         """Those were dropped for being close to this document. To move them on with it would be a chain."""

@@ -66,5 +66,5 @@ class Ledger:
         self.space.save(_NAME, {"rules": rules, "kept": kept.view(np.uint8), "apart": self.apart})
 
     def _rules(self) -> bytes:
-        sections = ("semantic.", "verify.", "short.") if self.config.semantic.action == "drop" else ("semantic.",)
+        sections = "semantic.", "verify.guards", "short.max_words"
         return json.dumps({name: own for name, own in self.config.flat().items() if name.startswith(sections)}).encode()
