@@ -46,7 +46,7 @@ def judge_alone(engine: Engine, number: int, text: Texts, keepers: Keepers) -> O
                 table = keepers.layout(f"{layer.name}.{shard}"), keepers.until, number, tuple(layer.shape)
                 searches.append((*table, own, signatures[layer.name].ravel(), code, hits))
                 keys += len(own)
-        if code == EXACT and (twin := _vote(*searches.pop(), empty_ballot(1), 0)[1]):
+        if code == EXACT and layer.shape.signature_words and (twin := _vote(*searches.pop(), empty_ballot(1), 0)[1]):
             return Outcome(DUPLICATE, twin, EXACT)
     ballot, used = empty_ballot(keys), 0
     for search in searches:
@@ -80,10 +80,10 @@ def _vote(
     used: int,
 ) -> tuple[int, int]:
     """Returns the ballot's slots in use, and the earliest keeper that has the last key."""
-    found = 0
+    found, own, shape = 0, i64(signature.ctypes.data), Shape(*fields)
     for n in range(len(probes)):
         if n == 0 or probes[n] != probes[n - 1]:
-            found = stored_hits(layout, until, number, probes[n], i64(signature.ctypes.data), Shape(*fields), hits, 0)
+            found = stored_hits(layout, until, number, probes[n], own, shape, 0, hits, 0)
             used = vote(ballot, used, hits[:, KEEPER], found, layer)
     return used, hits[found - 1, KEEPER] if found else 0
 

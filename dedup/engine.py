@@ -129,7 +129,7 @@ class Engine:
         return {
             table.layer: _joined([part.keys[n].signatures for part in fingerprints])
             for n, table in enumerate(self.tables)
-            if table.shape.signature_words and not table.shard
+            if fingerprints[0].keys[n].signatures.ndim > 1 and not table.shard
         }
 
     def postings(self, table: int, fingerprints: Sequence[Fingerprints]) -> Array:

@@ -181,7 +181,7 @@ def _elect(board: _Board, pairs: Array, place: int) -> None:
         prefetch(i64(board.hits.ctypes.data) + 8 * coming[search.HITS_FROM])
         table = board.tables[board.leads[n, search.TABLE]]
         found = _hits(board, table, board.leads[n], document, keepers)
-        if table[LAYER_OF] != EXACT:
+        if table[LAYER_OF] != EXACT or not table[WORDS]:
             used = vote(board.ballot, used, keepers, found, table[LAYER_OF])
             continue
         for keeper in keepers[:found]:

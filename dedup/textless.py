@@ -54,16 +54,24 @@ class Textless(Engine):
             unrelated[stored] = distances.sum(axis=1) > self.config.simhash.bits / 4
         return unrelated
 
-    def _layers(self) -> list[Layer]:
-        return [layer for layer in super()._layers() if isinstance(layer, Exact | SimHash)]
-
     def evidence(
         self, base: int, texts: Texts, signatures: Arrays, keepers: Keepers, places: Array, numbers: Array
     ) -> Array:
-        own, stored = signatures[SimHash.name], numbers < base
-        theirs = own[np.maximum(numbers - base, 0)]
-        theirs[stored] = keepers.signatures(numbers[stored], SimHash.name, own.shape[1])
-        evidence = np.zeros(len(places), verify.EVIDENCE)
-        evidence["outcome"] = verify.DUPLICATE
-        evidence["coverage"] = 1 - np.bitwise_count(own[places] ^ theirs).sum(axis=1) / self.config.simhash.bits
+        evidence, stored = np.zeros(len(places), verify.EVIDENCE), numbers < base
+        for layer in reversed(self.layers):
+            own = signatures[layer.name]
+            theirs = own[np.maximum(numbers - base, 0)]
+            theirs[stored] = keepers.signatures(numbers[stored], layer.name, own.shape[1])
+            distances = np.bitwise_count(own[places] ^ theirs).sum(axis=1)
+            close = distances <= layer.shape.max_distance
+            evidence["outcome"][close] = verify.DUPLICATE
+            evidence["coverage"][close] = 1 - distances[close] / (64 * own.shape[1])
         return evidence
+
+    def _layers(self) -> list[Layer]:
+        layers = [layer for layer in super()._layers() if isinstance(layer, Exact | SimHash)]
+        for layer in layers:
+            if isinstance(layer, Exact):
+                # The log has the whole hash, so the index saves 16 bytes a document and only proposes.
+                layer.shape = layer.shape._replace(signature_words=0)
+        return list(layers)

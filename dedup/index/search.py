@@ -38,28 +38,49 @@ def is_near(words: int, max_distance: int, ours: int, place: int, theirs: int, o
 
 @inline
 def stored_hits(
-    layout: Array, until: Array, base: int, probe: u64, signatures: int, shape: Shape, hits: Array, first: int
+    layout: Array,
+    until: Array,
+    base: int,
+    probe: u64,
+    signatures: int,
+    shape: Shape,
+    ahead: int,
+    hits: Array,
+    first: int,
 ) -> int:
-    """Write the newest live keepers that have a probe's key from the row `first` on, and return the next row."""
+    """Write the newest live keepers that have a probe's key from the row `first` on, and return the next row.
+
+    At most `ahead` postings of the batch come before the store's.
+    """
     shift = u64(shape.spare_bits)
     spare, mask = (u64(1) << shift) - u64(1), ~((u64(1) << u64(PLACE_BITS) + shift) - u64(1))
-    key, place, hit, read = probe & mask, i64(probe >> shift) & PLACE, first, 0
-    for segment in range(len(layout) - 1, -1, -1):
-        if not admits(layout, segment, key, shape.cuckoo):
-            continue
-        at, lowest = newest(layout, segment, key, mask)
-        while at >= lowest and load64(at) & mask == key:
-            other = i64(load64(at) >> shift) & PLACE
-            if is_live(until, layout[segment, FIRST] + other, base + place):
-                if popcount((load64(at) ^ probe) & spare) <= shape.max_distance and is_near(
-                    shape.signature_words, shape.max_distance, signatures, place, layout[segment, SIGNATURES], other
+    key, place = probe & mask, i64(probe >> shift) & PLACE
+    # Only live postings count toward the depth, but asking costs a cache miss each. A deep bucket
+    # is first read as if all were live, which is right unless that reaches the depth.
+    for careful in range(shape.depth <= MOST_HITS, 2):
+        hit, room, segment = first, shape.depth, len(layout)
+        while segment and room > 0 and hit - first < MOST_HITS:
+            segment -= 1
+            if not admits(layout, segment, key, shape.cuckoo):
+                continue
+            at, lowest = newest(layout, segment, key, mask)
+            start, theirs = layout[segment, FIRST], layout[segment, SIGNATURES]
+            while at >= lowest and load64(at) & mask == key and room > 0:
+                posting, at = load64(at), at - 8
+                other = i64(posting >> shift) & PLACE
+                if careful and not is_live(until, start + other, base + place):
+                    continue
+                room -= 1
+                if (
+                    popcount((posting ^ probe) & spare) <= shape.max_distance
+                    and is_near(shape.signature_words, shape.max_distance, signatures, place, theirs, other)
+                    and is_live(until, start + other, base + place)
                 ):
-                    hits[hit, KEEPER], hits[hit, DEPTH] = layout[segment, FIRST] + other, read
-                    hit += 1
-                read += 1
-                if read == shape.depth or hit - first == MOST_HITS:
-                    return hit
-            at -= 8
+                    hits[hit, KEEPER], hits[hit, DEPTH], hit = start + other, shape.depth - room - 1, hit + 1
+                    if hit - first == MOST_HITS:
+                        break
+        if room > ahead:
+            break
     return hit
 
 
@@ -83,7 +104,6 @@ def _search(
         probe = probes[n]
         if n and probe == probes[n - 1]:
             continue
-        first_hit, hit = hit, stored_hits(layout, until, base, probe, signatures, shape, hits, hit)
         # Probes and postings are both sorted, so the batch's side is a merge.
         own, place = probe >> shift, i64(probe >> shift) & PLACE
         while floor < len(postings) and postings[floor] >> shift < own - u64(place):
@@ -91,6 +111,7 @@ def _search(
         ceiling = max(floor, ceiling)
         while ceiling < len(postings) and postings[ceiling] >> shift < own:
             ceiling += 1
+        first_hit, hit = hit, stored_hits(layout, until, base, probe, signatures, shape, ceiling - floor, hits, hit)
         met = hit > first_hit or ceiling - floor > shape.depth
         for earlier in range(ceiling - 1, floor - 1, -1):
             if met:

@@ -109,6 +109,8 @@ def newest(layout: Array, segment: int, key: u64, mask: u64) -> tuple[int, int]:
     slot, postings = layout[segment, DIRECTORY] + 4 * _slot(key, layout[segment, SLOTS]), layout[segment, POSTINGS]
     floor = low = load32(slot)
     high = load32(slot + 4)
+    if low < high and load64(postings + 8 * (high - 1)) & mask <= key:
+        low = high  # a slot that one key has to itself, as SimHash's have, needs no search
     while low < high:
         middle = (low + high) >> 1
         above = load64(postings + 8 * middle) & mask > key

@@ -83,7 +83,8 @@ class Draft:
         places = np.flatnonzero((kinds != EDIT) & (kinds != DELETE))
         records, layer, match = judged.plan.records.take(places), verdicts.layer[places], verdicts.match[places]
         texts, evidence = state.log.texts(records["origin"]), verdicts.evidence.take(places)
-        score, compared = np.where(layer == EXACT, 1, evidence["coverage"].astype(float)), evidence["outcome"] > 0
+        score = np.where(layer == EXACT, 1, evidence["coverage"].astype(float))
+        compared = (evidence["outcome"] > 0) & (layer != EXACT)
         if events.scores is not None:
             score = np.where(layer == SEMANTIC, events.scores[judged.plan.sources[places]], score)
         reasons = _STOCK_REASONS[(layer == EXACT) + 2 * (layer == SEMANTIC)]

@@ -63,7 +63,8 @@ class Index:
         def write(part: str) -> Mapped:
             shapes, gate = self._shapes[part], self.engine.config.bloom
             if part == COMMON:
-                extra = ((f"{layer}.signatures", array) for layer, array in signatures.items())
+                checked = (layer.name for layer in self.engine.layers if layer.shape.signature_words)
+                extra = ((f"{name}.signatures", signatures[name]) for name in checked)
                 return files.write(part, first, len(records), chain(segment.build(common, shapes, gate), extra))
             own = {name: postings[name][kept[places(postings[name], shape)]] for name, shape in shapes.items()}
             return files.write(part, first, len(records), segment.build(own, shapes, gate))

@@ -13,7 +13,7 @@ from dedup.store.index import IDS, MEMBERS, Index, member_keys
 from dedup.store.log import Log
 from dedup.store.record import blank
 from dedup.text.texts import Texts
-from dedup.verdict import DUPLICATE, LAYERS, STATUSES, Verdict
+from dedup.verdict import DUPLICATE, EXACT, LAYERS, STATUSES, Verdict
 
 SAME_CONTENT = "same content"
 
@@ -103,7 +103,7 @@ class Snapshot:
             return Verdict(STATUSES[status])
         origin = self.log.records(np.array([keeper]))["origin"]
         match = self.log.ids(origin).string(0)
-        if evidence is None:
+        if evidence is None or layer == EXACT:
             return Verdict(STATUSES[status], match, None, LAYERS[layer], 1.0, SAME_CONTENT)
         reason = self.engine.reasons(texts, self.log.texts(origin), evidence)[0].as_py()
         links = (match, None) if status == DUPLICATE else (None, match)
