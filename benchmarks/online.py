@@ -58,7 +58,9 @@ def time_unique(texts: list[str]) -> None:
         cases |= {f"array of {width}": vectors, f"lists of {width}": vectors.tolist()}
     for name, embeddings in cases.items():
         dedup.unique(results[0], embeddings=embeddings)
-        report(f"unique, {name}", (partial(dedup.unique, hits, embeddings=embeddings) for hits in results * 5))
+        for k in 5, None:
+            calls = (partial(dedup.unique, hits, k, embeddings=embeddings) for hits in results * 5)
+            report(f"unique, k={k}, {name}", calls)
 
 
 def new_texts(texts: list[str]) -> Iterator[str]:

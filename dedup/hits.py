@@ -2,14 +2,13 @@
 
 import functools
 import struct
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
 
 from dedup.compiled import Array
 from dedup.errors import DedupError
-from dedup.semantic.embedder import unit
 
 Key = str | Callable[[Any], Any]
 """A key or attribute, a dotted path of them, or a function of the hit."""
@@ -32,6 +31,7 @@ _EMBEDDINGS = ("embedding", "vector")
 _WRAPPERS = ("node", "document", "payload", "_source", "entity", "properties", "fields", "metadata")
 _SCORE = (int, float, np.number)
 _ABSENT = object()
+_EMBEDDINGS_REMEDY = "Give one for each hit, or set `embeddings` to false to compare the wording alone."
 
 
 def texts_of(hits: Sequence[Any], key: Key | None) -> list[str]:
@@ -45,38 +45,42 @@ def texts_of(hits: Sequence[Any], key: Key | None) -> list[str]:
     return [text or "" for text in texts]
 
 
-def embeddings_of(hits: Sequence[Any], given: Any) -> Array | None:
-    """A row of length 1 for each hit, or of length 0 where it has no embedding. None if none are to be had."""
+def rows_of(hits: Sequence[Any], given: Any) -> Any:
+    """Each hit's embedding, or None for a hit without. None in place of all if there are none to use."""
+    if given is False or not hits:
+        return None
     if given is None:
         # Looking for what is not there is slow, so the first hit speaks for all.
-        if _usual_embedding(hits[0]) is None:
-            return None
-        given = [_usual_embedding(hit) for hit in hits]
-    elif isinstance(given, str) or callable(given):
-        given = [_named(hit, given) for hit in hits]
+        return None if _usual_embedding(hits[0]) is None else [_usual_embedding(hit) for hit in hits]
+    if isinstance(given, str) or callable(given):
+        return [_named(hit, given) for hit in hits]
+    if isinstance(given, Mapping) or not isinstance(given, Sized) or len(given) != len(hits):
+        raise DedupError(f"The embeddings are not {len(hits)} rows. {_EMBEDDINGS_REMEDY}")
+    return given
+
+
+def matrix(rows: Any) -> Array:
+    """A hit without an embedding gets zeros, which match nothing."""
     try:
-        rows = _matrix(given)
+        vectors = _floats(rows)
     except (TypeError, ValueError, OverflowError, struct.error):
-        rows = np.empty(0)
-    if rows.ndim != 2 or len(rows) != len(hits) or not np.isfinite(rows).all():
-        raise DedupError(
-            f"The embeddings are not {len(hits)} rows of finite numbers, all of one length. "
-            "Give one for each hit, or set `embeddings` to false to compare the wording alone."
-        )
-    return unit(rows)
+        vectors = np.empty(0)
+    if vectors.ndim != 2 or not np.isfinite(vectors).all():
+        raise DedupError(f"The embeddings are not rows of finite numbers, all of one length. {_EMBEDDINGS_REMEDY}")
+    return vectors
 
 
-def _matrix(rows: Any) -> Array:
+def _floats(rows: Any) -> Array:
     if not isinstance(rows, list | tuple):
-        return np.asarray(rows, np.float32)
+        return np.array(rows, np.float32, order="C")
     width = max((len(row) for row in rows if row is not None), default=0)
-    matrix, layout = np.zeros((len(rows), width), np.float32), struct.Struct(f"{width}f")
+    vectors, layout = np.zeros((len(rows), width), np.float32), struct.Struct(f"{width}f")
     for rank, row in enumerate(rows):
         if isinstance(row, list):
-            layout.pack_into(matrix.data, rank * layout.size, *row)  # several times as fast as numpy reads a list
+            layout.pack_into(vectors.data, rank * layout.size, *row)  # several times as fast as numpy reads a list
         elif row is not None:
-            matrix[rank] = np.reshape(row, width)
-    return matrix
+            vectors[rank] = np.reshape(row, width)
+    return vectors
 
 
 def _field(holder: Any, name: str) -> Any:

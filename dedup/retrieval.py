@@ -7,14 +7,15 @@ from collections.abc import Container, Iterable, Mapping
 from numbers import Integral
 from typing import Any, Generic, NamedTuple, TypeVar
 
+import numba
 import numpy as np
 
 from dedup import verify
-from dedup.compiled import Array
+from dedup.compiled import Array, kernel
 from dedup.config import Config
 from dedup.engine import Engine, Verdicts
 from dedup.errors import DedupError
-from dedup.hits import Key, embeddings_of, texts_of
+from dedup.hits import Key, matrix, rows_of, texts_of
 from dedup.layers.minhash import choose_scheme
 from dedup.semantic.embedder import embed
 from dedup.store.index import Index
@@ -26,6 +27,7 @@ from dedup.verdict import DUPLICATE, EMPTY, EXACT, LAYERS, SEMANTIC
 Hit = TypeVar("Hit")
 # Passages from one template are all close and all contradict each other. Trying every pair would be quadratic.
 _MOST_CANDIDATES = 4
+_FEWEST_TRIED = 16
 
 
 class Dropped(NamedTuple):
@@ -39,7 +41,7 @@ class Dropped(NamedTuple):
 
 
 class Unique(list[Hit], Generic[Hit]):
-    """The hits to use. `dropped` says which others repeat them."""
+    """The hits to use. `dropped` says what each hit that was passed over repeats."""
 
     dropped: list[Dropped]
 
@@ -68,10 +70,15 @@ def unique(
     wanted = {**(settings or {}), **({} if threshold is None else {"semantic.drop_threshold": threshold})}
     empty, ranked = _empty_store(json.dumps(wanted, default=str)), list(hits)
     strings = texts_of(ranked, key)
-    if model and ranked:
-        embeddings = embed(strings, model if isinstance(model, str) else empty.engine.config.semantic.model)
-    vectors = embeddings_of(ranked, embeddings) if ranked and embeddings is not False else None
-    kept, dropped = _sift(empty, Texts.from_strings(strings), vectors, len(ranked) if k is None else k)
+    rows, name = rows_of(ranked, embeddings), model if isinstance(model, str) else empty.engine.config.semantic.model
+    k = len(ranked) if k is None else k
+    # No verdict depends on a later hit, so the first few usually settle it.
+    few = max(_FEWEST_TRIED, 2 * k)
+    for count in (few, len(ranked)) if 2 * few <= len(ranked) else (len(ranked),):
+        vectors = embed(strings[:count], name) if model and count else None if rows is None else matrix(rows[:count])
+        kept, dropped = _sift(empty, Texts.from_strings(strings[:count]), vectors, k)
+        if len(kept) == k:
+            break
     best = Unique(ranked[rank] for rank in kept)
     best.dropped = dropped
     return best
@@ -92,6 +99,8 @@ def _sift(empty: Snapshot, texts: Texts, vectors: Array | None, k: int) -> tuple
     meanings = _Meanings(texts, vectors, verdicts.status == EMPTY, empty.engine.config.semantic.drop_threshold)
     meanings.look_ahead(copies)
     for rank in range(len(texts)):
+        if len(kept) == k:
+            break
         copy = copies.get(rank)
         if copy and copy.duplicate_of in kept:
             dropped[rank] = copy
@@ -99,7 +108,7 @@ def _sift(empty: Snapshot, texts: Texts, vectors: Array | None, k: int) -> tuple
             dropped[rank] = dropped[copy.duplicate_of]._replace(rank=rank)
         elif paraphrase := meanings.repeat(rank, kept):
             dropped[rank] = paraphrase
-        elif len(kept) < k:
+        else:
             if copy:  # of a hit that went for its meaning, so the rest are judged as if that had never come
                 rest = Texts(texts.addresses, texts.sizes.copy(), texts.owner)
                 rest.sizes[list(dropped)] = 0
@@ -137,11 +146,10 @@ class _Meanings:
         self.differs: dict[tuple[int, int], bool] = {}
         if vectors is None:
             return
-        vectors[blank] = 0
-        # Not a matrix product: that wakes BLAS's threads, which on a busy machine takes longer than all the rest.
-        cosines = np.vecdot(vectors[:, None], vectors)
+        cosines = np.zeros((len(vectors), len(vectors)), np.float32)
+        _cosines(vectors, blank, cosines)
         # The margin lets equal vectors reach a threshold of 1.
-        ranks, others = np.tril(cosines >= threshold * (1 - 1e-6), -1).nonzero()
+        ranks, others = (cosines >= threshold * (1 - 1e-6)).nonzero()
         for rank, other, cosine in zip(ranks.tolist(), others.tolist(), cosines[ranks, others].tolist(), strict=True):
             self.close.setdefault(rank, []).append((round(cosine, 4), other))
 
@@ -165,3 +173,23 @@ class _Meanings:
         if pairs:
             ranks, others = np.array(pairs).T
             self.differs.update(zip(pairs, verify.contradicts(self.texts[ranks], self.texts[others]), strict=True))
+
+
+@numba.njit(fastmath={"reassoc", "contract"})  # so that the sum can use SIMD
+def _dot(vectors: Array, a: int, b: int) -> float:
+    total = np.float32(0)
+    for n in range(vectors.shape[1]):
+        total += vectors[a, n] * vectors[b, n]
+    return float(total)
+
+
+@kernel
+def _cosines(vectors: Array, blank: Array, cosines: Array) -> None:
+    """Of each row with the earlier ones. A matrix product wakes BLAS's threads, which is slow on a busy machine."""
+    for rank in range(len(vectors)):
+        cosines[rank, rank] = 0 if blank[rank] else np.sqrt(_dot(vectors, rank, rank))
+        for other in range(rank):
+            lengths = cosines[rank, rank] * cosines[other, other]
+            cosines[rank, other] = _dot(vectors, rank, other) / lengths if lengths else 0
+    for rank in range(len(vectors)):
+        cosines[rank, rank] = 0

@@ -68,8 +68,15 @@ def test_k_counts_the_hits_that_differ(k, best):
     assert dedup.unique(TEXTS, k) == best
 
 
-def test_only_repeats_of_returned_hits_are_reported():
-    assert dedup.unique([RESET, BILLING, BILLING, RESET], k=1).dropped == [Dropped(3, 0, "exact", 1.0, "same content")]
+def test_the_hits_that_were_passed_over_are_reported():
+    best = dedup.unique([RESET, RESET, BILLING, BILLING], k=2)
+    assert best.dropped == [Dropped(1, 0, "exact", 1.0, "same content")]
+
+
+@pytest.mark.parametrize("repeats", [1, 14, 15, 16, 40])
+def test_k_hits_are_found_however_far_down_they_are(repeats):
+    hits = [RESET] * repeats + [prose(seed) for seed in range(40)]
+    assert dedup.unique(hits, k=3, embeddings=np.eye(len(hits))) == [RESET, prose(0), prose(1)]
 
 
 def test_no_hits_give_none():
@@ -173,7 +180,7 @@ def test_a_model_is_asked_only_on_request(monkeypatch):
         (TEXTS, {"embeddings": [[1.0], [1.0]]}, "not 3 rows"),
         (TEXTS, {"embeddings": [[1.0], [1.0], [1.0, 2.0]]}, "all of one length"),
         (TEXTS, {"embeddings": [[1.0], [1.0], [float("nan")]]}, "finite"),
-        (TEXTS, {"embeddings": "absent"}, "not 3 rows"),
+        (TEXTS, {"embeddings": "absent"}, "not rows"),
         (TEXTS, {"embeddings": at(0, 0, 0), "model": True}, "Leave out one"),
     ],
 )
