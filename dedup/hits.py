@@ -31,6 +31,7 @@ _EMBEDDINGS = ("embedding", "vector")
 _WRAPPERS = ("node", "document", "payload", "_source", "entity", "properties", "fields", "metadata")
 _SCORE = (int, float, np.number)
 _ABSENT = object()
+_has: Callable[[type, str], bool] = functools.lru_cache(256)(hasattr)  # a pydantic class is slow to say no
 _EMBEDDINGS_REMEDY = "Give one for each hit, or set `embeddings` to false to compare the wording alone."
 
 
@@ -85,12 +86,6 @@ def _floats(rows: Any) -> Array:
 
 def _field(holder: Any, name: str) -> Any:
     return holder.get(name, _ABSENT) if _has(type(holder), "get") else getattr(holder, name, _ABSENT)
-
-
-@functools.lru_cache(maxsize=256)
-def _has(kind: Any, method: str) -> bool:
-    """Cached, because a pydantic class is slow to say no."""
-    return hasattr(kind, method)
 
 
 def _unscored(hit: Any) -> Any:
