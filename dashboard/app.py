@@ -14,6 +14,11 @@ st.logo(str(_HERE / "logo.svg"))
 language.choose()
 pages = [
     st.Page("views/overview.py", title=t("Overview"), icon=":material/monitoring:", default=True),
+    st.Page("views/clusters.py", title=t("Clusters"), icon=":material/bubble_chart:"),
+    st.Page("views/review.py", title=t("Review"), icon=":material/rule:"),
+    st.Page("views/thresholds.py", title=t("Thresholds"), icon=":material/tune:"),
+    st.Page("views/configuration.py", title=t("Configuration and alerts"), icon=":material/history:"),
+    st.Page("views/try_it.py", title=t("Try it"), icon=":material/science:", url_path="try"),
 ]
 page = st.navigation(pages, position="top")
 st.html(_HERE / "style.css")
