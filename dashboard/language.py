@@ -31,4 +31,9 @@ def switch() -> None:
 
 
 def t(english: str, **values: object) -> str:
-    return (CHINESE.get(english, english) if st.session_state.language == "zh" else english).format(**values)
+    return known(english).format(**values)
+
+
+def known(english: str) -> str:
+    """A phrase from the library, which stays English if it has no translation."""
+    return CHINESE.get(english, english) if st.session_state.language == "zh" else english

@@ -12,10 +12,12 @@ from dedup.review.reports.clusters import GROWTH_DAYS
 def clusters(listed: pl.DataFrame, height: int | None = None) -> None:
     """A click on a row opens its cluster."""
     columns = {
-        "size": ProgressColumn(t("Documents"), format="%d", max_value=max(listed["size"]), color=BLUE, width=120),
-        "growth": NumberColumn(t("Last {days} days", days=GROWTH_DAYS), format="%+d", width=90),
-        "partition": DateColumn(t("First seen"), format="YYYY-MM-DD", width=95),
-        "id": TextColumn(t("Keeper"), width=120),
+        "size": ProgressColumn(
+            t("Documents"), format="%d", max_value=max(listed["size"]), color=BLUE, width=130, pinned=True
+        ),
+        "growth": NumberColumn(t("Last {days} days", days=GROWTH_DAYS), format="%+d", width=90, pinned=True),
+        "partition": DateColumn(t("First seen"), format="YYYY-MM-DD", width=100, pinned=True),
+        "id": TextColumn(t("Keeper"), width=130, pinned=True),
         "opening": TextColumn(t("Text"), width=440),
     }
     ids = listed["id"].to_list()

@@ -2,7 +2,7 @@
 
 import re
 
-from dashboard.language import t
+from dashboard.language import known, t
 from dedup.review.alerts import SPIKE, Alert
 
 # A reason is a stock phrase, then perhaps a quotation from the texts, which stays as it is.
@@ -26,7 +26,13 @@ def reason(text: str) -> str:
         share = t("{percent}% shared wording", percent=shared[2])
         return t("excerpt: {share}", share=share) if shared[1] else share
     phrase, colon, quotation = text.partition(": ")
-    return t(phrase) + colon + quotation
+    what, _, verb = phrase.rpartition(" ")
+    said = {
+        "changed": t("{what} changed", what=known(what)),
+        "added": t("{what} added", what=known(what)),
+        "removed": t("{what} removed", what=known(what)),
+    }
+    return said.get(verb, known(phrase)) + colon + quotation
 
 
 def alert(raised: Alert) -> str:

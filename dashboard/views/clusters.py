@@ -7,13 +7,13 @@ import streamlit as st
 from dashboard import address, charts, frame, tables, texts
 from dashboard.language import t
 from dashboard.plain import literal
-from dedup.review.reports import Order
+from dedup.review.reports import Kind, Order
 
 _PAGE = 10
 
 
 def listing() -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         search = st.text_input(
             t("Search"),
             st.query_params.get("search", ""),
@@ -54,8 +54,13 @@ def opened(id: str) -> None:
     with right, st.card(t("Arrivals"), caption=caption):
         if len(days):
             charts.arrivals(days)
-    with frame.pages(duplicates + related, _PAGE, f"page-{keeper['id']}") as shown:
-        for document in (store.reports.cluster(id, shown.start, _PAGE) if shown.start else cluster).members:
+    kinds: dict[Kind, str] = {"all": t("All"), "duplicates": t("Duplicates"), "related": t("Related")}
+    kind = address.choice(t("Members"), "show", kinds) if duplicates and related else "all"
+    count = {"all": duplicates + related, "duplicates": duplicates, "related": related}[kind]
+    with frame.pages(count, _PAGE, f"page-{kind}-{keeper['id']}") as shown:
+        if shown.start or kind != "all":
+            cluster = store.reports.cluster(id, kind, shown.start, _PAGE)
+        for document in cluster.members:
             member(keeper, document)
 
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 import streamlit as st
 
 from dashboard import change, frame, words
-from dashboard.language import t
+from dashboard.language import known, t
 from dashboard.plain import literal
 from dedup.review.alerts import SPIKE, Alert
 from dedup.review.reports import Revision
@@ -117,7 +117,7 @@ def settings() -> None:
             value = st.selectbox(t("Value"), ["true", "false"], index=int(not value), key=key, width=300)
         else:
             value = st.text_input(t("Value"), str(value), key=key, width=300)
-    st.caption(t(descriptions[name]))
+    st.caption(known(descriptions[name]))
     change.propose({name: value}, current)
 
 

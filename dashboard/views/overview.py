@@ -11,7 +11,7 @@ from dedup.review.reports import Overview
 
 
 def filters() -> tuple[date, date, str | None]:
-    first, last = store.reports.span() or (date.min, date.max)
+    first, last = span
     with st.container(horizontal=True, vertical_alignment="bottom"):
         dates = st.date_input(
             t("Dates"), (), first, last, format="YYYY-MM-DD", key="dates", bind="query-params", width=260
@@ -54,16 +54,12 @@ def headlines(overview: Overview) -> None:
 
 
 def rates(overview: Overview) -> None:
-    alerted, changed = defaultdict(list), defaultdict(list)
-    for alert in alerts:
-        alerted[alert.partition].append(words.alert(alert))
+    changed = defaultdict(list)
     for revision in store.reports.history()[-2::-1]:
         # One that has judged nothing yet stands at the newest day.
-        day = revision.partition or (store.reports.span() or [date.max])[-1]
-        changed[day].append(f"v{revision.version.version} {', '.join(revision.changed)}")
-    marks = ({day: "<br>".join(lines) for day, lines in each.items()} for each in (alerted, changed))
+        changed[revision.partition or span[1]].append(f"v{revision.version.version} {', '.join(revision.changed)}")
     with st.card(t("Duplicate rate per day, by layer")):
-        charts.rates(overview, *marks)
+        charts.rates(overview, alerts, {day: "<br>".join(lines) for day, lines in changed.items()})
 
 
 def split(column: str) -> None:
@@ -76,7 +72,7 @@ def split(column: str) -> None:
 
 
 store = frame.filled_store()
-alerts = store.alerts.all()
+alerts, span = store.alerts.all(), store.reports.span() or (date.min, date.max)
 first, last, column = filters()
 overview = store.reports.overview(first, last)
 if overview.days.is_empty():

@@ -26,9 +26,8 @@ def queue(labelled: pl.DataFrame) -> None:
     if not waiting:
         sample(total)
     for pair in waiting:
-        st.caption(
-            f"{t('Can the text on the right go, given the one on the left?')} · {literal(words.reason(pair.reason))}"
-        )
+        question = t("Is the text on the right a duplicate of the one on the left?")
+        st.markdown(f"{question}&ensp;:gray[·]&ensp;{literal(words.reason(pair.reason))}")
         texts.pair(pair.text_a, pair.text_b, (pair.id_a, pair.id_b))
 
 

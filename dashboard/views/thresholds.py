@@ -1,5 +1,7 @@
 """Choosing a threshold by what it does to the labelled pairs."""
 
+from typing import Any
+
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -76,13 +78,13 @@ def curve(tuning: Tuning, chosen: Point) -> None:
         trace([chosen], t("Chosen"), mode="markers", marker=ring, showlegend=False),
     ]
     across, up = ({"title": title, "tickformat": ".0%"} for title in (t("Recall"), t("Precision")))
-    charts.draw(traces, 400, xaxis=across | {"range": [0, 1.03]}, yaxis=up)
+    charts.draw(traces, 370, xaxis=across | {"range": [0, 1.03]}, yaxis=up)
 
 
 def scores(point: Point) -> None:
     shown = (
-        (t("Precision"), point.precision, point.precision_interval, t("How many of the dropped are duplicates")),
-        (t("Recall"), point.recall, point.recall_interval, t("How many of the duplicates are dropped")),
+        (t("Precision"), point.precision, point.precision_interval, t("How many of the matches are duplicates")),
+        (t("Recall"), point.recall, point.recall_interval, t("How many of the duplicates are matched")),
         ("F1", point.f1, point.f1_interval, t("The two in one figure")),
     )
     for column, (label, value, (low, high), meaning) in zip(st.columns(3), shown, strict=True):
@@ -90,14 +92,28 @@ def scores(point: Point) -> None:
 
 
 def matrix(outcome: Outcome) -> None:
-    """Each cell is a button that opens its pairs."""
-    rows = (t("Labelled duplicate"), "tp", "fn"), (t("Labelled different"), "fp", "tn")
-    for heading, *own in rows:
+    for heading, *own in (t("Labelled duplicate"), "tp", "fn"), (t("Labelled different"), "fp", "tn"):
         side, *columns = st.columns([2, 3, 3], vertical_alignment="center", gap="xsmall")
         side.caption(heading)
         for column, cell in zip(columns, own, strict=True):
-            label = f"**{len(outcome.pairs[cell]):,}**&ensp;{cells[cell]}"
-            column.button(label, key=f"cell-{cell}", on_click=address.keep, args=("pairs", cell), width="stretch")
+            with column:
+                opener(outcome, cell, width="stretch")
+
+
+def opener(outcome: Outcome, cell: str, **style: Any) -> None:
+    label = f"**{len(outcome.pairs[cell]):,}**&ensp;{cells[cell]}"
+    st.button(label, key=f"cell-{cell}", on_click=address.keep, args=("pairs", cell), **style)
+
+
+def together(outcome: Outcome) -> None:
+    """What the store would really do, which matters more than any signal alone."""
+    whole = {"precision": outcome.whole.precision, "recall": outcome.whole.recall}
+    with st.container(horizontal=True, vertical_alignment="center", border=True):
+        summary = t("With all layers and guards: precision **{precision:.1%}**, recall **{recall:.1%}**", **whole)
+        st.markdown(summary, width="stretch")
+        st.caption(t("Under the current settings:"), width="content")
+        for cell in "lost", "left":
+            opener(outcome, cell, size="small")
 
 
 def pairs(outcome: Outcome, cell: str) -> None:
@@ -108,9 +124,7 @@ def pairs(outcome: Outcome, cell: str) -> None:
         with frame.pages(len(found), _PAGE, f"page-{name}-{cell}") as shown:
             for pair in found[shown].iter_rows(named=True):
                 fate = (
-                    t("all layers and guards drop it now")
-                    if pair["dropped"]
-                    else t("all layers and guards keep it now")
+                    t("dropped under the current settings") if pair["dropped"] else t("kept under the current settings")
                 )
                 st.caption(f"{signals[name]} **{pair[name]:g}** · {fate}")
                 texts.pair(pair["text_a"], pair["text_b"], (pair["id_a"], pair["id_b"]))
@@ -119,7 +133,8 @@ def pairs(outcome: Outcome, cell: str) -> None:
 store = frame.filled_store()
 signals = {"coverage": t("Coverage"), "simhash": t("SimHash distance"), "minhash": t("MinHash similarity")}
 signals |= {"semantic": t("Cosine")} if embedder.available() else {}
-cells = {"tp": t("Rightly dropped"), "fn": t("Missed"), "fp": t("Wrongly dropped"), "tn": t("Rightly kept")}
+cells = {"tp": t("Found"), "fn": t("Missed"), "fp": t("False matches"), "tn": t("Told apart")}
+cells |= {"lost": t("Wrongly dropped"), "left": t("Wrongly kept")}
 top = st.container(horizontal=True, vertical_alignment="center")
 with top:
     name = address.choice(t("Signal"), "signal", signals)
@@ -128,19 +143,15 @@ signal = tuning.signals[name]
 weighing = t("{count:,} labelled pairs, weighted by how they were sampled. Ranges are at 95%.", count=len(tuning.pairs))
 top.caption(weighing, text_alignment="right")
 left, right = st.columns(2)
-with right, st.container(border=True, height="stretch"):
+with right, st.card(t("This signal alone"), caption=t("Click a cell to see its pairs")):
     chosen = slider(signal)
     outcome = thresholds.outcome(tuning, name, chosen)
     scores(outcome.alone)
-    matrix(outcome)
-    whole = t(
-        "Above: this signal alone. With all layers and guards, precision is **{precision:.1%}** and recall **{recall:.1%}**.",
-        precision=outcome.whole.precision,
-        recall=outcome.whole.recall,
-    )
-    st.caption(whole)
+    with st.container(key="matrix", gap="xsmall"):
+        matrix(outcome)
 with left, st.card(t("Precision against recall")):
     curve(tuning, outcome.alone)
+together(outcome)
 with st.container():
     if (cell := st.query_params.get("pairs", "")) in cells:
         pairs(outcome, cell)

@@ -11,12 +11,12 @@ from typing import Any, TypeVar
 
 import polars as pl
 
+from dedup.review.labels import Labels
 from dedup.review.reports import clusters, columns, history, overview
-from dedup.review.reports.clusters import Cluster, Listing, Order
+from dedup.review.reports.clusters import Cluster, Kind, Listing, Order
 from dedup.review.reports.columns import Split
 from dedup.review.reports.history import Revision
 from dedup.review.reports.overview import Overview
-from dedup.review.labels import Labels
 from dedup.review.tuning import Tuning
 from dedup.store.storage import Storage
 
@@ -54,9 +54,9 @@ class Reports:
         """How many `clusters` have from `low` to `high` documents."""
         return self._cached(clusters.sizes)
 
-    def cluster(self, id: str, skip: int = 0, most: int = 10) -> Cluster:
+    def cluster(self, id: str, kind: Kind = "all", skip: int = 0, most: int = 10) -> Cluster:
         """The cluster that a document is in, with a page of its members."""
-        return clusters.cluster(self._storage, id.strip(), skip, most)
+        return clusters.cluster(self._storage, id.strip(), kind, skip, most)
 
     def history(self) -> list[Revision]:
         """Newest first."""

@@ -17,6 +17,7 @@ from dedup.store.storage import Storage
 from dedup.text.texts import Texts
 
 Order = Literal["size", "growth"]
+Kind = Literal["all", "duplicates", "related"]
 GROWTH_DAYS = 7
 _OPENING_CHARACTERS = 200
 _LONGEST_SEARCH = 500
@@ -55,7 +56,8 @@ _SIZES = """
 """
 
 _COLUMNS = "id, partition, status, related_to, layer, score, reason, origin"
-_MEMBERS = "FROM documents WHERE duplicate_of = $id OR related_to = $id"
+_MEMBERS = "FROM documents WHERE (duplicate_of = $id OR related_to = $id)"
+_KINDS = {"all": "true", "duplicates": "status = 'duplicate'", "related": "status = 'kept'"}
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class Cluster:
 
     keeper: dict[str, Any]
     members: list[dict[str, Any]]
-    """Duplicates, then related documents. The one that was asked for leads, and the rest come as they arrived."""
+    """A page of them, in order of arrival, except that the one which was asked for leads."""
     days: pl.DataFrame
     """The `duplicates` and `related` documents of each `partition`."""
 
@@ -110,7 +112,7 @@ def sizes(storage: Storage) -> pl.DataFrame:
         return connection.sql(_SIZES).pl()
 
 
-def cluster(storage: Storage, id: str, skip: int, most: int) -> Cluster:
+def cluster(storage: Storage, id: str, kind: Kind, skip: int, most: int) -> Cluster:
     with storage.catalog.read() as connection:
         state = storage.snapshot_in(connection)
         entry = state.latest(identified(Texts.from_strings([id])))["entry"][0]
@@ -118,8 +120,8 @@ def cluster(storage: Storage, id: str, skip: int, most: int) -> Cluster:
         if not (documents := rows(connection, f"SELECT {_COLUMNS} FROM documents WHERE number = ({number})")):
             raise DedupError(f"The document {id!r} is not in the store. It may have been deleted: search for its text.")
         keeper = {"id": documents[0]["id"]}
-        page = f"ORDER BY number = {entry:d} DESC, status DESC, number LIMIT {most:d} OFFSET {skip:d}"
-        documents += rows(connection, f"SELECT {_COLUMNS} {_MEMBERS} {page}", keeper)
+        page = f"ORDER BY number = {entry:d} DESC, number LIMIT {most:d} OFFSET {skip:d}"
+        documents += rows(connection, f"SELECT {_COLUMNS} {_MEMBERS} AND {_KINDS[kind]} {page}", keeper)
         counts = "count(duplicate_of) AS duplicates, count(related_to) AS related"
         days = connection.sql(f"SELECT partition, {counts} {_MEMBERS} GROUP BY 1 ORDER BY 1", params=keeper).pl()
     texts = state.log.texts(np.array([document.pop("origin") for document in documents])).to_arrow().to_pylist()

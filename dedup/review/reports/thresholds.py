@@ -19,7 +19,8 @@ class Outcome:
     whole: Point
     """With every layer and the guards."""
     pairs: dict[str, pl.DataFrame]
-    """Those behind `alone`, under tp, fp, fn and tn. The farthest from the threshold come first."""
+    """Those behind `alone`, under tp, fp, fn and tn, the farthest from the threshold first. Under `lost` and `left`
+    are the mistakes of the configuration as it stands: different pairs that it drops, duplicates that it keeps."""
 
 
 def stops(signal: Signal) -> list[float]:
@@ -37,6 +38,7 @@ def outcome(tuning: Tuning, name: str, threshold: float) -> Outcome:
     matched = pairs[name] >= threshold if signal.higher_is_closer else pairs[name] <= threshold
     same = pairs["label"] == DUPLICATE
     cells = {"tp": matched & same, "fp": matched & ~same, "fn": ~matched & same, "tn": ~matched & ~same}
+    cells |= {"lost": pairs["dropped"] & ~same, "left": ~pairs["dropped"] & same}
     return Outcome(
         curves.point(threshold, matched.to_numpy(), same.to_numpy(), pairs["weight"].to_numpy()),
         tuning.current if threshold == signal.current and name != "semantic" else signal.whole[signal.place(threshold)],
