@@ -18,7 +18,7 @@ pages = [
     st.Page("views/review.py", title=t("Review"), icon=":material/rule:"),
     st.Page("views/thresholds.py", title=t("Thresholds"), icon=":material/tune:"),
     st.Page("views/configuration.py", title=t("Configuration and alerts"), icon=":material/history:"),
-    st.Page("views/try_it.py", title=t("Try it"), icon=":material/science:", url_path="try"),
+    st.Page("views/try_it.py", title=t("Try it"), icon=":material/science:"),
 ]
 page = st.navigation(pages, position="top")
 st.html(_HERE / "style.css")

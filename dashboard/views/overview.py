@@ -14,7 +14,7 @@ def filters() -> tuple[date, date, str | None]:
     first, last = span
     with st.container(horizontal=True, vertical_alignment="bottom"):
         dates = st.date_input(
-            t("Dates"), (), first, last, format="YYYY-MM-DD", key="dates", bind="query-params", width=260
+            t("Dates"), [], first, last, format="YYYY-MM-DD", key="dates", bind="query-params", width=260
         )
         column = st.selectbox(
             t("Split by"),
@@ -86,7 +86,10 @@ left, right = st.columns(2)
 with left, st.card(t("From documents to duplicates"), caption=t("Hashes propose candidates, and the text decides")):
     charts.funnel(overview)
 with right, st.card(t("Large clusters over time"), caption=t("How many there were by each day")):
-    charts.large(overview)
+    if overview.large["clusters"][-1]:
+        charts.large(overview)
+    else:
+        st.info(t("No cluster has more than {size} documents.", size=overview.large_size), icon=":material/check:")
 if (largest := store.reports.clusters(most=5)).count:
     with st.card(t("Largest clusters"), caption=t("In the whole store. Click one to open it.")):
         tables.clusters(largest.clusters)

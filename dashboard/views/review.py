@@ -39,8 +39,16 @@ def answers(pair: Pair) -> None:
     )
     for answer, icon, key in choices:
         # Each pair has buttons of its own, so that a double click cannot label one that was never seen.
-        own = {"key": f"{answer}-{pair.id_a}-{pair.id_b}", "on_click": label, "args": (pair, answer)}
-        st.button(names[answer], icon=icon, shortcut=key, disabled=locked, width=170, **own)
+        st.button(
+            names[answer],
+            key=f"{answer}-{pair.id_a}-{pair.id_b}",
+            on_click=label,
+            args=(pair, answer),
+            icon=icon,
+            shortcut=key,
+            disabled=locked,
+            width=170,
+        )
 
 
 def sample(reviewed: int) -> None:

@@ -54,7 +54,7 @@ def slider(signal: Signal) -> float:
     return chosen
 
 
-def curve(tuning: Tuning, chosen: Point) -> None:
+def curve(tuning: Tuning, chosen: Outcome) -> None:
     def trace(points: list[Point], label: str, **style: object) -> go.Scatter:
         return go.Scatter(
             x=[point.recall for point in points],
@@ -67,7 +67,7 @@ def curve(tuning: Tuning, chosen: Point) -> None:
 
     signal = tuning.signals[name]
     current = thresholds.outcome(tuning, name, signal.current).alone
-    ring = {"symbol": "circle-open", "size": 20, "color": charts.BLUE, "line_width": 3}
+    ring = {"symbol": "circle-open", "size": 18, "line_width": 3}
     traces = [
         trace(signal.curve, t("This signal alone"), mode="lines", line_color=charts.BLUE),
         trace(signal.whole, t("With all layers and guards"), mode="lines", line={"color": charts.TEAL, "width": 3}),
@@ -75,7 +75,8 @@ def curve(tuning: Tuning, chosen: Point) -> None:
         trace(
             [signal.best], t("Best F1"), mode="markers", marker={"symbol": "star", "size": 12, "color": charts.AMBER}
         ),
-        trace([chosen], t("Chosen"), mode="markers", marker=ring, showlegend=False),
+        trace([chosen.alone], t("Chosen"), mode="markers", marker=ring | {"color": charts.BLUE}, showlegend=False),
+        trace([chosen.whole], t("Chosen"), mode="markers", marker=ring | {"color": charts.TEAL}, showlegend=False),
     ]
     across, up = ({"title": title, "tickformat": ".0%"} for title in (t("Recall"), t("Precision")))
     charts.draw(traces, 370, xaxis=across | {"range": [0, 1.03]}, yaxis=up)
@@ -124,7 +125,9 @@ def pairs(outcome: Outcome, cell: str) -> None:
         with frame.pages(len(found), _PAGE, f"page-{name}-{cell}") as shown:
             for pair in found[shown].iter_rows(named=True):
                 fate = (
-                    t("dropped under the current settings") if pair["dropped"] else t("kept under the current settings")
+                    t("the current settings would drop it")
+                    if pair["dropped"]
+                    else t("the current settings would keep it")
                 )
                 st.caption(f"{signals[name]} **{pair[name]:g}** · {fate}")
                 texts.pair(pair["text_a"], pair["text_b"], (pair["id_a"], pair["id_b"]))
@@ -150,7 +153,7 @@ with right, st.card(t("This signal alone"), caption=t("Click a cell to see its p
     with st.container(key="matrix", gap="xsmall"):
         matrix(outcome)
 with left, st.card(t("Precision against recall")):
-    curve(tuning, outcome.alone)
+    curve(tuning, outcome)
 together(outcome)
 with st.container():
     if (cell := st.query_params.get("pairs", "")) in cells:

@@ -77,8 +77,9 @@ def results(upload: UploadedFile, rows: pl.DataFrame) -> None:
 def download(label: str, rows: pl.DataFrame, name: str, primary: bool) -> None:
     # Written now, and not on the click, so that a format which cannot hold the rows says so on the page.
     data = files.written(lambda path: outputs.write([rows.to_arrow()], path), Path(name).suffix)
-    kind = "primary" if primary else "secondary"
-    st.download_button(label, data, name, icon=":material/download:", on_click="ignore", type=kind)
+    st.download_button(
+        label, data, name, icon=":material/download:", on_click="ignore", type="primary" if primary else "secondary"
+    )
 
 
 with st.container(horizontal=True, vertical_alignment="center"):

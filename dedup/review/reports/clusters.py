@@ -101,8 +101,8 @@ def _containing(log: Log, search: str) -> Array:
     pattern = "(?i)" + r"\s+".join(map(pl.escape_regex, search.split()))
 
     def within(block: Block) -> Array:
-        found = pl.Series(block.ids).str.contains(pattern) | pl.Series(block.texts).str.contains(pattern)
-        return block.first + found.arg_true().to_numpy()
+        ids, texts = (pl.Series(own.to_arrow()).str.contains(pattern) for own in (block.ids, block.texts))
+        return block.first + (ids | texts).arg_true().to_numpy()
 
     return np.concatenate([np.empty(0, np.uint32), *each(within, log.blocks)])
 

@@ -6,6 +6,7 @@ from datetime import date
 import polars as pl
 
 from dedup.review import monitor
+from dedup.review.baseline import FEWEST_DOCUMENTS
 from dedup.store import versions
 from dedup.store.catalog import rows
 from dedup.store.storage import Storage
@@ -53,7 +54,7 @@ class Overview:
     layers: pl.DataFrame
     """partition, layer, duplicates, rate."""
     expected: pl.DataFrame
-    """The rates from `low` to `high` that are ordinary for each `partition` that has days to compare with."""
+    """The rates from `low` to `high` that are ordinary for each `partition` that the monitor can judge."""
     funnel: dict[str, int]
     """The documents; those that passed the filters, were compared, were matched; and the duplicates."""
     large: pl.DataFrame
@@ -72,7 +73,8 @@ def span(storage: Storage) -> tuple[date, date] | None:
 
 def overview(storage: Storage, first: date, last: date) -> Overview:
     within = {"first": first, "last": last}
-    expected = monitor.expected(storage).drop_nulls("low").filter(pl.col("partition").is_between(first, last))
+    watched = pl.col("low").is_not_null() & (pl.col("documents") >= FEWEST_DOCUMENTS)
+    expected = monitor.expected(storage).filter(watched, pl.col("partition").is_between(first, last))
     with storage.catalog.read() as connection:
         large = versions.current(connection).config.monitor.large_cluster
         return Overview(
