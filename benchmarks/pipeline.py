@@ -43,7 +43,7 @@ def main(corpus: Path, count: int, root: Path) -> None:
     quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
     def start(*arguments: object) -> None:
-        subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
+        subprocess.run([sys.executable, *map(str, arguments)], cwd=root, check=True, capture_output=True)
 
     launch = "-m", "dagster", "job", "execute", "-m", "pipelines.definitions", "-j", "daily", "--tags"
     ways = {

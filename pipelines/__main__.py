@@ -35,6 +35,9 @@ def materialise(days: Sequence[date], instance: dg.DagsterInstance) -> None:
                 raise DedupError(failure.user_failure_data.description)
         if not result.success:
             raise RuntimeError("\n".join(str(e.step_failure_data.error) for e in result.get_step_failure_events()))
+        for check in result.get_asset_check_evaluations():
+            if not check.passed:
+                say(f"Alert: {check.description}")
 
 
 def serve(port: str, instance: dg.DagsterInstance) -> None:
@@ -54,8 +57,10 @@ def main(command: str, *arguments: str) -> None:
         from dedup.demo import tour
 
         tour.play(FEED.store, days, lambda some: materialise(some, instance))
-    else:
+    elif days:
         materialise(days, instance)
+    else:
+        raise DedupError(f"{FEED.inbox} has no folder named YYYY-MM-DD. Put each day's files in one.")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from dedup.review import partitions
 from dedup.sources import inbox
 from dedup.store import inputs
 from dedup.store.folder import Folder
+from pipelines.assets import ingest
 from pipelines.feed import FEED, Feed
 from pipelines.jobs import daily, refresh_kept
 
@@ -85,11 +86,11 @@ def store_changes(context: dg.SensorEvaluationContext, feed: Feed) -> dg.RunRequ
 
 
 def _busy(instance: dg.DagsterInstance) -> bool:
-    recent = datetime.now(UTC) - _PATIENCE
-    filters = (
-        dg.RunsFilter(job_name=job.name, statuses=_UNFINISHED, created_after=recent) for job in (daily, refresh_kept)
+    runs = instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED, created_after=datetime.now(UTC) - _PATIENCE))
+    # A backfill is not a run of `daily`, so it is known by its assets.
+    return any(
+        run.job_name in (daily.name, refresh_kept.name) or ingest.keys & (run.asset_selection or set()) for run in runs
     )
-    return any(map(instance.get_runs_count, filters))
 
 
 def _attempt(instance: dg.DagsterInstance, work: str, day: date | None = None) -> dg.RunRequest | None:

@@ -28,6 +28,7 @@ def up(
     port: Port = 8501,
     dagster_port: Annotated[int, Option(metavar="N", min=1, max=65535, help="Dagster's port.")] = 3000,
     once: Annotated[bool, Option("--once", help="Materialise the inbox's days and exit, serving nothing.")] = False,
+    update: Annotated[bool, Option("--update", help="Take every changed text as an update, even a stale one.")] = False,
     text: options.Text = None,
     id: options.Id = None,
     url: options.Url = None,
@@ -46,8 +47,8 @@ def up(
         _check_ports(port, dagster_port)
     if not folder.exists():
         folder.create(Config())
-    feed = {"store": folder.root, "inbox": inbox, "kept": kept, "skip_bad": skip_bad, "scheduler": scheduler}
-    feed |= {"text": text, "id": id, "url": url, "encoding": encoding}
+    feed: dict[str, object] = {"store": folder.root, "inbox": inbox, "kept": kept, "skip_bad": skip_bad}
+    feed |= {"text": text, "id": id, "url": url, "encoding": encoding, "update": update, "scheduler": scheduler}
     with _dagster_home(folder.root) as home:
         _make_folder(inbox.expanduser())
         if once:
@@ -69,6 +70,7 @@ def demo(
     url: options.Url = None,
     date_format: options.DateFormat = None,
     encoding: options.Encoding = None,
+    skip_bad: options.SkipBad = None,
 ) -> None:
     """Push a few weeks of news through Dagster into a store of its own, and show it in the dashboard."""
     from dedup.demo.site import Site
@@ -76,7 +78,7 @@ def demo(
 
     if serve:
         _check_ports(port, dagster_port)
-    site = Site(folder, data, Reading(text, id, date, url, date_format, encoding))
+    site = Site(folder, data, Reading(text, id, date, url, date_format, encoding, skip_bad))
     # Whatever the environment says about a real feed has no part in a demo.
     for name in {name for name in os.environ if name.startswith("DEDUP_")} - {"DEDUP_CACHE", "DEDUP_THREADS"}:
         del os.environ[name]

@@ -68,3 +68,12 @@ def test_changes_from_elsewhere_reach_the_kept_documents(pipeline, story):
     store.delete(["first"])
     assert len(follow(pipeline, triggers.store_changes, cursors)[0]) == 1
     assert pipeline.kept() == {pipeline.day(0): ["copy"]}
+
+
+def test_the_sensor_lets_a_backfill_finish_first(pipeline):
+    pipeline.drop(1, "a.jsonl", {"1": "Plum jam."})
+    backfill = dg.DagsterRun("__ASSET_JOB", asset_selection={dg.AssetKey("documents")})
+    pipeline.instance.add_run(backfill)
+    assert follow(pipeline, triggers.new_files, {}) == ([], "A run is under way.")
+    pipeline.instance.report_run_failed(backfill)
+    assert follow(pipeline, triggers.new_files, {})[0] == [pipeline.day(1)]
