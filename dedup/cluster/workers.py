@@ -39,7 +39,9 @@ def connected(scheduler: str, folder: Path) -> Iterator["Cluster"]:
     try:
         cluster.prepare()
         yield cluster
-        logging.getLogger("dedup").debug("The cluster's tasks moved %d bytes.", cluster.moved)
+        logging.getLogger("dedup").debug(
+            "The cluster's tasks moved %d bytes.", cluster.moved, extra={"moved": cluster.moved}
+        )
     except distributed.KilledWorker as error:
         raise DedupError("One task killed several Dask workers in turn. Give the workers more memory.") from error
     finally:
