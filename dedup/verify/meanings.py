@@ -18,7 +18,7 @@ from dedup.verify.lexicon import (
     next_slot,
     phrase_at,
 )
-from dedup.verify.text import Pointer, Span, Text, find, is_capitalised, kind_of
+from dedup.verify.text import Pointer, Span, Text, find, is_capitalised, kind_of, length
 
 MOST_MEANINGS = 256
 _SHORTEST_STEM = 4
@@ -38,7 +38,8 @@ def negations(words: Words, span: Span) -> tuple[int, int]:
 @step
 def changes_negation(words: Words, lost: Span, gained: Span) -> bool:
     old, new = negations(words, lost), negations(words, gained)
-    return old[0] != new[0] and old[1] != new[1]
+    # A negation that is the whole change is one, whatever phrase it makes: "is only" became "is not only".
+    return old[0] != new[0] and (old[1] != new[1] or length(lost) + length(gained) == 1)
 
 
 @step

@@ -64,6 +64,7 @@ def edited(template):
         ("工期是一个[|半]月。", "figure added: 半"),
         ("The quay is [|not ]safe for lorries.", "negation added: not"),
         ("The quay [isn’t|is] safe for lorries.", "negation changed: isn’t → is"),
+        ("The quay is [|not ]only for lorries.", "negation added: not"),
         ("Lorries may [never |]use the quay.", "negation removed: never"),
         ("Lorries left [with|without] their loads.", "negation changed: with → without"),
         ("Der Kai ist [|nicht ]sicher für Lastwagen.", "negation added: nicht"),
