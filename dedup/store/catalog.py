@@ -1,11 +1,12 @@
 """The DuckDB catalog. DuckDB locks other processes out, so every connection is short and waits its turn."""
 
 import os
+import re
 import secrets
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,12 @@ NAME = "catalog.duckdb"
 _PATIENCE_SECONDS = 10
 
 Connection = duckdb.DuckDBPyConnection
+
+_IN_USE = re.compile(r"Could not set lock|already attached|file handle conflict")
+_IDLE: list[Connection] = []
+# A forked child has the instances but none of their threads, so it can neither use nor close them.
+_INHERITED: list[Connection] = []
+os.register_at_fork(after_in_child=lambda: _INHERITED.extend(_IDLE.pop() for _ in list(_IDLE)))
 
 
 def rows(connection: Connection, sql: str, parameters: Any = None) -> list[dict[str, Any]]:
@@ -90,29 +97,19 @@ class Catalog:
     @contextmanager
     def connect(self, path: Path, read_only: bool = False) -> Iterator[Connection]:
         """A bare connection, for a caller that holds the lock."""
-        settings: dict[str, Any] = {
-            "autoinstall_known_extensions": False,
-            "python_enable_replacements": False,
-            "memory_limit": "768MB",
-            "temp_directory": str(Path(tempfile.gettempdir(), f"layered-dedup-{_PROCESS}")),
-        }
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while True:
-            try:
-                connection = duckdb.connect(path, read_only, settings)
-                break
-            except (duckdb.IOException, duckdb.ConnectionException, duckdb.SerializationException) as error:
-                if "lock" not in str(error).split() and not isinstance(error, duckdb.ConnectionException):
-                    raise DedupError(f"Cannot open {path}: {error}. If it is damaged, restore a backup.") from error
-                if time.monotonic() > deadline:
-                    raise DedupError(f"Another program has {path} open. Close it and try again.") from error
-                time.sleep(0.1)
+        instance = _instance()
         try:
-            with connection:
-                connection.execute("SET enable_progress_bar = false")
+            _attach(instance, path, read_only)
+            with instance.cursor() as connection:
+                connection.execute("USE catalog; SET enable_progress_bar = false")
                 yield connection
-        except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
-            raise DedupError(f"{path}: {error}. Free some space, or restore a backup if it is damaged.") from error
+            instance.execute("DETACH catalog")
+        except BaseException as error:
+            instance.close()
+            if isinstance(error, duckdb.IOException | duckdb.TransactionException | duckdb.FatalException):
+                raise DedupError(f"{path}: {error}. Free some space, or restore a backup if it is damaged.") from error
+            raise
+        _IDLE.append(instance)
 
     def _check_format(self, connection: Connection) -> None:
         try:
@@ -126,4 +123,32 @@ class Catalog:
             )
 
 
-_PROCESS = secrets.token_hex(6)
+def quoted(path: Path) -> str:
+    return "'" + str(path).replace("'", "''") + "'"
+
+
+def _instance() -> Connection:
+    """Starting DuckDB takes ten times as long as attaching a file to it, so idle instances are used again."""
+    with suppress(IndexError):
+        return _IDLE.pop()
+    settings: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "python_enable_replacements": False,
+        "memory_limit": "768MB",
+        "temp_directory": str(Path(tempfile.gettempdir(), f"layered-dedup-{secrets.token_hex(6)}")),
+    }
+    return duckdb.connect(":memory:", config=settings)
+
+
+def _attach(instance: Connection, path: Path, read_only: bool) -> None:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            instance.execute(f"ATTACH {quoted(path)} AS catalog ({'READ_ONLY' if read_only else 'READ_WRITE'})")
+            return
+        except duckdb.Error as error:
+            if not _IN_USE.search(str(error)):
+                raise DedupError(f"Cannot open {path}: {error}. If it is damaged, restore a backup.") from error
+            if time.monotonic() > deadline:
+                raise DedupError(f"Another program has {path} open. Close it and try again.") from error
+            time.sleep(0.1)

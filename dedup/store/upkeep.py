@@ -16,7 +16,7 @@ from dedup.results import Health, Vacuumed
 from dedup.sources.batch import BATCH_ROWS
 from dedup.store import block, replay
 from dedup.store.block import Block
-from dedup.store.catalog import NAME, Connection, value
+from dedup.store.catalog import NAME, Connection, quoted, value
 from dedup.store.draft import Draft
 from dedup.store.files import FOLDERS, LOG, File, checksum, sync
 from dedup.store.log import Log
@@ -171,8 +171,7 @@ def _copy_catalog(storage: Storage, target: Path) -> None:
     _remove(target.parent.glob(f"{target.name}*"))
     with storage.catalog.connect(storage.catalog.path) as connection:
         connection.execute("CHECKPOINT")
-        quoted = str(target).replace("'", "''")
-        connection.execute(f"ATTACH '{quoted}' AS fresh; COPY FROM DATABASE catalog TO fresh; DETACH fresh")
+        connection.execute(f"ATTACH {quoted(target)} AS fresh; COPY FROM DATABASE catalog TO fresh; DETACH fresh")
     sync(target)
 
 
