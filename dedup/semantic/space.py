@@ -39,6 +39,14 @@ class Space:
         self._keys, self._vectors = self.folder / "keys.u32", self.folder / "vectors.f16"
         self._open()
 
+    def _open(self) -> None:
+        self.dimensions = int(self.load("shape").get("dimensions", [0])[0])
+        self._lookup: tuple[Array, Array] | None = None
+        self._count = 0
+        if self.dimensions and self._keys.exists() and self._vectors.exists():
+            whole = self._vectors.stat().st_size // (self.dimensions * _STORED.itemsize)
+            self._count = min(whole, self._keys.stat().st_size // _KEY.itemsize)
+
     @classmethod
     def of(cls, storage: Storage, settings: Semantic) -> "Space":
         source = f"column {settings.column}" if settings.column else f"model {settings.model}"
@@ -105,14 +113,6 @@ class Space:
                     for row in rows.tolist():
                         os.pwrite(file.fileno(), bytes(width), row * width)
                 sync(path)
-
-    def _open(self) -> None:
-        self.dimensions = int(self.load("shape").get("dimensions", [0])[0])
-        self._lookup: tuple[Array, Array] | None = None
-        self._count = 0
-        if self.dimensions and self._keys.exists() and self._vectors.exists():
-            whole = self._vectors.stat().st_size // (self.dimensions * _STORED.itemsize)
-            self._count = min(whole, self._keys.stat().st_size // _KEY.itemsize)
 
     def _stored_keys(self) -> Array:
         return np.fromfile(self._keys, _KEY, self._count) if self._count else np.empty(0, _KEY)

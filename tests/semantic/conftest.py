@@ -1,19 +1,17 @@
 import math
 import random
 
-import numpy as np
 import pytest
 
 import dedup
-from dedup.store import events
 
 SYLLABLES = [c + v for c in "bdfgklmprstvz" for v in "aeiou"]
 
 
 def _question(id):
-    """Nonsense of its own for each id, so that the lexical layers see nothing and the guards have no objection."""
+    """Nonsense with one word in common, so that the lexical layers see nothing and the guards have no objection."""
     own = random.Random(id)
-    return " ".join("".join(own.choices(SYLLABLES, k=3)) for _ in range(8))
+    return "about " + " ".join("".join(own.choices(SYLLABLES, k=3)) for _ in range(8))
 
 
 @pytest.fixture(scope="session")
@@ -46,20 +44,3 @@ def outcome():
         return {id: f"={keeper}" if keeper else f"~{link}" for id, keeper, link in rows if keeper or link}
 
     return of
-
-
-@pytest.fixture(scope="session")
-def label():
-    """Call two documents different, or with no ids withdraw every label."""
-
-    def different(store, *ids):
-        pairs = store.query(
-            "SELECT origin FROM documents WHERE list_contains(?::VARCHAR[], id)", [list(ids)]
-        ).to_numpy()
-        with store.storage.drafting() as draft:
-            draft.state.different = pairs.astype(np.int64).reshape(-1, 2)
-            events.restore(draft)
-            rows = [f"INSERT INTO different VALUES ({a}, {b})" for a, b in draft.state.different]
-            store.storage.commit(draft, "label", lambda db: db.execute(";".join(["TRUNCATE different", *rows])))
-
-    return different

@@ -77,17 +77,17 @@ def test_deleting_a_keeper_brings_its_paraphrases_back(dropping, at, outcome):
 
 
 @pytest.mark.parametrize("pair", [("a", "b"), ("a", "b2"), ("a2", "b")])
-def test_a_label_keeps_two_clusters_apart(dropping, at, outcome, label, pair):
+def test_a_label_keeps_two_clusters_apart(dropping, at, outcome, pair):
     dropping.ingest(at(a=0, b=5) + copy_of(at(a=0), "a2") + copy_of(at(b=5), "b2"))
-    label(dropping, *pair)
+    dropping.labels.set(*pair, "different")
     dropping.semantic()
     assert outcome(dropping) == {"a2": "=a", "b2": "=b"}
 
 
-def test_a_restored_document_stays(dropping, at, outcome, label):
+def test_a_restored_document_stays(dropping, at, outcome):
     dropping.ingest(at(a=0, b=5))
     dropping.semantic()
-    label(dropping, "a", "b")
+    dropping.labels.set("a", "b", "different")
     dropping.semantic()
     assert outcome(dropping) == {}
 

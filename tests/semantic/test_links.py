@@ -72,13 +72,13 @@ def test_links_follow_the_threshold_and_its_rollback(store, at, outcome):
     assert outcome(store) == {"b": "~a"}
 
 
-def test_a_label_takes_a_link_away_until_it_is_withdrawn(store, at, outcome, label):
+def test_a_label_takes_a_link_away_until_it_is_withdrawn(store, at, outcome):
     store.ingest(at(a=0, b=30, c=20))
     store.semantic()
-    label(store, "b", "c")
+    store.labels.set("b", "c", "different")
     store.semantic()
     assert outcome(store) == {"c": "~a"}
-    label(store)
+    store.labels.undo()
     store.semantic()
     assert outcome(store) == {"c": "~b"}
 
