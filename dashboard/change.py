@@ -15,7 +15,8 @@ from dedup.store.versions import Version
 
 @dataclass(frozen=True)
 class Preview:
-    proposal: object
+    settings: dict[str, Any]
+    since: str | date | None
     """What was previewed. Once the controls say something else, the preview is gone."""
     version: int
     """The version that stood then. Applying is refused at any other."""
@@ -24,12 +25,12 @@ class Preview:
 
 def differences(changed: dict[str, tuple[Any, Any]]) -> None:
     shown = ((name, *(literal(words.setting(value)) for value in values)) for name, values in changed.items())
-    st.markdown("  \n".join(f"{name}&ensp;:gray[{old} →] **{new}**" for name, old, new in shown))
+    st.markdown("  \n".join(f"{name}&ensp;{old} → **{new}**" for name, old, new in shown))
 
 
 def propose(settings: dict[str, Any], current: Version) -> None:
     store, preview = frame.store(), st.session_state.get("preview")
-    if preview and _moved(preview.version, current):
+    if moved := bool(preview and preview.settings == settings and _moved(preview.version, current)):
         preview = st.session_state.preview = None
     if not (changed := current.config.diff(current.config.changed(settings))):
         st.caption(t("This is the current setting. Choose another value to preview a change."))
@@ -39,17 +40,18 @@ def propose(settings: dict[str, Any], current: Version) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         since = _since(*span) if span else None
         if not span:
-            preview = st.session_state.preview = Preview((settings, since), current.version, None)
+            preview = st.session_state.preview = Preview(settings, since, current.version, None)
         asked = span and st.button(t("Preview"), icon=":material/visibility:")
     if asked:
         with frame.progress(t("Judging the documents again…")) as progress:
             effect = store.config.preview(settings, since=since, progress=progress)
-        preview = st.session_state.preview = Preview((settings, since), current.version, effect)
-    if preview and preview.proposal == (settings, since):
+        preview = st.session_state.preview = Preview(settings, since, current.version, effect)
+    if preview and (preview.settings, preview.since) == (settings, since):
         if preview.effect:
             st.caption(t("What will change:") if since else t("What it would have done to the last three days:"))
             _effect(preview.effect)
-        _apply(settings, since, preview.version)
+        if _confirmed() and not moved:
+            _apply(preview)
     else:
         st.session_state.preview = None
 
@@ -62,24 +64,27 @@ def _since(first: date, last: date) -> str | date | None:
     return "all" if scope == "all" else None
 
 
-def _apply(settings: dict[str, Any], since: str | date | None, expected: int) -> None:
+def _confirmed() -> bool:
     with st.form("apply", border=False, enter_to_submit=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            note = st.text_input(t("Note"), placeholder=t("Why, for whoever reads the history"))
+            st.text_input(t("Note"), placeholder=t("Why, for whoever reads the history"), key="note")
             applied = st.form_submit_button(t("Apply"), type="primary", disabled=frame.read_only())
-        accept = st.checkbox(t("I expect more duplicates: do not treat the rise as a spike"))
-    if applied:
-        with frame.progress(t("Applying…")) as progress:
-            done = frame.writable_store().config.set(
-                settings,
-                note=note,
-                author=frame.author(),
-                since=since,
-                accept_rise=accept,
-                expected=expected,
-                progress=progress,
-            )
-            _finish(t("Version {version} is in force.", version=done.version), done.effect)
+        st.checkbox(t("I expect more duplicates: do not treat the rise as a spike"), key="accept_rise")
+    return applied
+
+
+def _apply(preview: Preview) -> None:
+    with frame.progress(t("Applying…")) as progress:
+        done = frame.writable_store().config.set(
+            preview.settings,
+            note=st.session_state.note,
+            author=frame.author(),
+            since=preview.since,
+            accept_rise=st.session_state.accept_rise,
+            expected=preview.version,
+            progress=progress,
+        )
+        _finish(t("Version {version} is in force.", version=done.version), done.effect)
 
 
 def roll_back(target: Version, expected: int) -> None:

@@ -41,6 +41,7 @@ def file() -> None:
     if not upload:
         return
     settings = frame.store().config.current().config.flat() if frame.has_store() else {}
+    settings["store.texts"] = True  # or the download would have none
     asked = upload.file_id, column, encoding, settings
     if st.session_state.get("judged", [None])[0] != asked:
         with st.spinner(t("De-duplicating…")), files.saved(upload) as path:

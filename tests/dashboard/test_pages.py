@@ -93,7 +93,11 @@ def test_a_store_of_fingerprints_shows_clusters_and_takes_settings(draw, tmp_pat
     assert "keeps no texts" in html(draw("clusters", id=store.reports.clusters().clusters["id"][0]))
     click(app := draw("review"), "Draw a sample")
     assert "fingerprints only" in app.error[0].value
-    click(propose(draw("configuration"), "simhash.max_distance", "2"), "Apply")
+    app = propose(draw("configuration"), "simhash.max_distance", "2")
+    store.config.set({"simhash.max_distance": 1})
+    click(app, "Apply")
+    assert app.warning and store.config.current().config.simhash.max_distance == 1
+    click(app, "Apply")
     assert store.config.current().config.simhash.max_distance == 2
 
 
