@@ -133,7 +133,7 @@ def _finish(message: str, effect: Effect) -> None:
 def _effect(effect: Effect) -> None:
     before, after = (words.share(n, effect.judged) for n in (effect.duplicates_before, effect.duplicates_after))
     tiles = {
-        t("Come back"): f"{effect.restored:,}",
+        t("Documents that come back"): f"{effect.restored:,}",
         t("Newly dropped"): f"{effect.dropped:,}",
         t("Judged again"): f"{effect.judged:,}",
         t("Duplicate rate"): f"{before} → {after}" if effect.judged else "—",

@@ -90,11 +90,11 @@ def history_row(revision: Revision) -> None:
                 size="small",
             )
     if version.note:
-        st.text(version.note)
+        st.text(known(version.note))
     if revision.changed:
         change.differences(revision.changed)
     share = words.share(revision.duplicates, revision.documents)
-    rate = t("{share} duplicates among {count:,} documents", share=share, count=revision.documents)
+    rate = t("{share} duplicates among {count:,} verdicts", share=share, count=revision.documents)
     judged = rate if revision.documents else t("no documents judged")
     st.caption(f"{version.created:%Y-%m-%d %H:%M} UTC · {literal(version.author)} · {judged}")
 

@@ -72,6 +72,7 @@ def results(upload: UploadedFile, rows: pl.DataFrame) -> None:
         st.caption(t("The first duplicates"))
         lead = "id", "duplicate_of", "layer", "reason"
         shown = duplicates.head(_SHOWN_ROWS).drop("status", "partition", "related_to", "score")
+        shown = shown.with_columns(reason=pl.Series([words.reason(reason) for reason in shown["reason"]]))
         st.dataframe(shown.select(*lead, pl.selectors.string().exclude(lead).str.head(300)), placeholder="")
 
 

@@ -76,7 +76,7 @@ def test_an_analyst_labels_tunes_applies_and_rolls_back(store, serve, page):
     press(page, "Preview")
     effect = store.config.preview({"verify.min_coverage": 1}, since="all")
     assert effect.restored > 0
-    expect(figure(page, "Come back")).to_have_text(str(effect.restored))
+    expect(figure(page, "Documents that come back")).to_have_text(str(effect.restored))
     assert (store.config.current().version, duplicates()) == (1, at_first)
 
     page.get_by_label("Note").fill("Only whole copies")

@@ -30,7 +30,7 @@ class Reports:
 
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
-        self._results = lru_cache(64)(lambda generation, report, *arguments: report(storage, *arguments))
+        self._results = lru_cache(32)(lambda generation, report, *arguments: report(storage, *arguments))
 
     def span(self) -> tuple[date, date] | None:
         """The first and the last partition, if the store has documents."""
