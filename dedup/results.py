@@ -1,5 +1,6 @@
 """What the library's calls return."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -112,5 +113,5 @@ class Explanation:
     match_text: str | None = None
     evidence: dict[str, float] = field(default_factory=dict)
     """Coverage both ways, SimHash distance, MinHash similarity and the edit distance in tokens."""
-    diff: list[tuple[str, str]] = field(default_factory=list)
+    diff: Sequence[tuple[str, str]] = field(default_factory=list)
     """Pieces that are `equal`, a `delete` from the match or an `insert` in this text."""

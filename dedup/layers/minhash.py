@@ -80,7 +80,13 @@ def _premix(value: u64) -> np.uint32:
 
 @kernel
 def _minhash(
-    hashes: Array, token_weights: Array, bounds: Array, places: Array, ngram: int, permutations: Array, signatures: Array
+    hashes: Array,
+    token_weights: Array,
+    bounds: Array,
+    places: Array,
+    ngram: int,
+    permutations: Array,
+    signatures: Array,
 ) -> None:
     multipliers, addends = permutations[0], permutations[1]
     for n in range(len(places)):

@@ -36,7 +36,7 @@ def rows(connection: Connection, sql: str, parameters: Any = None) -> list[dict[
 
 def value(connection: Connection, sql: str, parameters: Any = None) -> Any:
     """The first column of the first row, or None."""
-    return (connection.execute(sql, parameters).fetchall() or [[None]])[0][0]
+    return (connection.execute(sql, parameters).fetchall() or [(None,)])[0][0]
 
 
 class Catalog:

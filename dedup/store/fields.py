@@ -88,7 +88,7 @@ def restored(log: Log, schema: pa.Schema, fields: Array, origins: Array) -> list
     order = [np.flatnonzero(fields == 0)]
     parts = [pa.Table.from_arrays([pa.nulls(len(order[0]), field.type) for field in schema], schema=schema)]
     for block, which, places in log.by_block(fields):
-        rows, columns = block.rows.take(to_arrow(places)), {}
+        rows, columns = block.rows.take(to_arrow(places)), dict[str, pa.Array]()
         for name, column in zip(rows.column_names, rows.columns, strict=True):
             if name.startswith(_TEXT) and column.null_count < len(column):
                 texts = log.texts(origins[which]).to_arrow()

@@ -32,7 +32,7 @@ class Mapped(NamedTuple):
     arrays: Arrays
     root: Path
 
-    def __reduce__(self) -> tuple[object, tuple[Path, File]]:  # type: ignore[override]
+    def __reduce__(self) -> tuple[object, tuple[Path, File]]:
         return open_file, (self.root, self.file)
 
 

@@ -106,8 +106,9 @@ class Snapshot:
         if evidence is None or layer == EXACT:
             return Verdict(STATUSES[status], match, None, LAYERS[layer], 1.0, SAME_CONTENT)
         reason = self.engine.reasons(texts, self.log.texts(origin), evidence)[0].as_py()
-        links = (match, None) if status == DUPLICATE else (None, match)
-        return Verdict(STATUSES[status], *links, LAYERS[layer], round(float(evidence["coverage"][0]), 4), reason)
+        duplicate_of, related_to = (match, None) if status == DUPLICATE else (None, match)
+        score = float(evidence["coverage"].astype(float).round(4)[0])
+        return Verdict(STATUSES[status], duplicate_of, related_to, LAYERS[layer], score, reason)
 
 
 def _searchable(version: int, index: Index, room: int, ended: Array, until: Array) -> Snapshot:

@@ -184,10 +184,12 @@ def backup(storage: Storage, target: Path) -> None:
         with storage.folder.turn():
             for folder in FOLDERS:
                 (draft / folder).mkdir(parents=True)
-            extras = [path.relative_to(storage.root) for path in storage.root.glob("semantic/**/*") if path.is_file()]
+            extras = [
+                str(path.relative_to(storage.root)) for path in storage.root.glob("semantic/**/*") if path.is_file()
+            ]
             for name in [*(file.name for file in storage.snapshot().files), *extras]:
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)
-                sync(shutil.copy(storage.root / name, draft / name))
+                sync(Path(shutil.copy(storage.root / name, draft / name)))
             with storage.catalog.lock(shared=False):
                 _copy_catalog(storage, draft / NAME)
         for folder in (*FOLDERS, "."):
