@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import plotly.graph_objects as go
+import numpy as np
 import streamlit as st
 
 from dashboard import address, change, charts, frame, texts
@@ -55,15 +55,18 @@ def slider(signal: Signal) -> float:
 
 
 def curve(tuning: Tuning, chosen: Outcome) -> None:
-    def trace(points: list[Point], label: str, **style: object) -> go.Scatter:
-        return go.Scatter(
-            x=[point.recall for point in points],
-            y=[point.precision for point in points],
-            customdata=[point.threshold for point in points],
-            hovertemplate=f"%{{customdata}}<br>{t('Precision')} %{{y:.1%}} · {t('Recall')} %{{x:.1%}}",
-            name=label,
-            cliponaxis=False,
-        ).update(style)
+    def trace(points: list[Point], label: str, **style: Any) -> dict[str, Any]:
+        # Plotly checks a list item by item, and an array at once. This is drawn at each move of the slider.
+        x, y, values = np.array([(point.recall, point.precision, point.threshold) for point in points]).T
+        hover = f"%{{customdata}}<br>{t('Precision')} %{{y:.1%}} · {t('Recall')} %{{x:.1%}}"
+        return {
+            "x": x,
+            "y": y,
+            "customdata": values,
+            "hovertemplate": hover,
+            "name": label,
+            "cliponaxis": False,
+        } | style
 
     signal = tuning.signals[name]
     current = thresholds.outcome(tuning, name, signal.current).alone

@@ -1,6 +1,8 @@
 import socket
 import subprocess
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 from starlette.applications import Starlette
@@ -56,6 +58,19 @@ def test_only_the_dashboards_own_pages_may_open_a_socket():
     client = behind(Middleware(SameOrigin))
     assert is_let_in(client, origin="http://testserver")
     assert not is_let_in(client, origin="http://testserver:3000")
+
+
+def test_without_a_password_it_answers_only_to_the_names_of_loopback(serve):
+    port = int(serve().rpartition(":")[2])
+
+    def status(host):
+        key = {"Sec-WebSocket-Key": "A" * 22 + "==", "Sec-WebSocket-Version": "13"}
+        with closing(HTTPConnection("127.0.0.1", port)) as connection:
+            upgrade = {"Host": host, "Connection": "Upgrade", "Upgrade": "websocket"}
+            connection.request("GET", "/_stcore/stream", headers=upgrade | key)
+            return connection.getresponse().status
+
+    assert (status("localhost"), status("other.invalid")) == (101, 403)
 
 
 def test_nothing_is_served_before_the_right_password():

@@ -130,6 +130,12 @@ def test_the_history_keeps_the_rate_of_a_version_that_was_rolled_back(store):
     assert [revision.withdrawn for revision in store.reports.history()] == [False, True, False, False]
 
 
+def test_an_edit_of_other_columns_is_no_second_verdict(store):
+    for source in "radio", "print":
+        store.ingest(pl.DataFrame({"id": ["library-2"], "source": [source], "text": [LIBRARY]}), LAST)
+    assert [(revision.documents, revision.duplicates) for revision in store.reports.history()] == [(10, 5)]
+
+
 def test_reports_follow_another_writer(store):
     assert store.reports.overview().total("documents") == 10
     Store(store.path).delete(["alone"])
