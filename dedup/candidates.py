@@ -10,8 +10,10 @@ MOST_CANDIDATES = 4
 # A text that needs more keys than this is a long page.
 _USUAL_KEYS_NEEDED = 2
 # Divisible by any number of hits, so that sums do not depend on the order of the keys.
-_VOTE = 840
+_VOTE = 720_720
 _KEY_SUPPORT = 4
+# A key with this many keepers is probably boilerplate, and gives little support.
+_COMMON = 8
 # What a key adds to the rarity of its only keeper. Two keepers get a quarter each, and more get nothing.
 _SOLE_KEY = 4
 
@@ -35,8 +37,7 @@ def vote(ballot: Array, used: int, keepers: Array, found: int, layer: int) -> in
             entry[KEEPER], entry[VOTES], entry[SUPPORT], entry[RARITY], entry[LAYER] = keeper, 0, 0, 0, layer
             ballot[used, ORDER], used = slot, used + 1
         entry[VOTES] += _VOTE // found * (2 if layer == SIMHASH else 1)
-        # A key with a full list of hits is probably boilerplate.
-        entry[SUPPORT] += 1 if found == MOST_HITS else _KEY_SUPPORT
+        entry[SUPPORT] += 1 if found >= _COMMON else _KEY_SUPPORT
         entry[RARITY] += _SOLE_KEY // found**2
         entry[LAYER] = min(entry[LAYER], layer)
     return used

@@ -8,7 +8,7 @@ from dedup.compiled import Array, address, i64, inline, kernel, load64, popcount
 from dedup.index.table import FIRST, PLACE, PLACE_BITS, SIGNATURES, Shape, admits, newest
 
 # Newest first: copies follow their source closely, and boilerplate keys never stop growing.
-MOST_HITS = 8
+MOST_HITS = 16
 
 # The columns of a lead: a key of one document that an earlier document has too. FLOOR and CEILING
 # bound the batch's earlier postings of the key, and HITS_FROM and HITS_TO its hits in the store.

@@ -30,7 +30,8 @@ _FEWEST_FIGURES = 3
 
 class Chunks:
     name = "chunks"
-    shape = Shape()
+    # Deeper than the others, since the pages of one site hide an excerpt's source behind its newer neighbours.
+    shape = Shape(depth=16)
 
     def __init__(self, config: Config) -> None:
         self.settings = config.verify.min_excerpt_words, config.chunks.size, config.chunks.overlap, config.hash.seed
