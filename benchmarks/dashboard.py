@@ -106,8 +106,10 @@ def actions(page: Page, word: str) -> None:
     visit(page, "Clusters")
     page.get_by_role("textbox").fill(word)
     print(f"Search for {word!r}: {seconds(page, lambda: page.keyboard.press('Enter'), 'Search results'):.2f} s")
-    row = page.get_by_test_id("stDataFrame")
-    print(f"Open a cluster: {seconds(page, lambda: row.click(position={'x': 600, 'y': 50}), 'Arrivals'):.2f} s")
+    page.get_by_test_id("stDataFrame").hover(position={"x": 600, "y": 50})
+    page.wait_for_timeout(300)  # the table misses a click that comes with the pointer
+    page.mouse.down()
+    print(f"Open a cluster: {seconds(page, page.mouse.up, 'Arrivals'):.2f} s")
     visit(page, "Thresholds")
     slider, moves = page.get_by_role("slider"), []
     for key, value in [("Home", "0.01"), ("End", "1")] * 5:

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from dedup import Store
 
+TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 MARKUP = "<b id=live>bold</b> ] <img src=/live.png> ![x](/live.png) [link](/live) **stars** `tick` :red[red] $x$"
 
 
@@ -20,6 +21,23 @@ def go(page, name):
     page.get_by_role("link", name=name).first.click()
     expect(page.get_by_role("heading", level=1)).to_have_text(name)
     settle(page)
+
+
+def choose(page, label, option):
+    box = page.get_by_role("combobox", name=label)
+    box.scroll_into_view_if_needed()
+    page.evaluate(TWO_FRAMES)  # or the scroll event would close the list
+    box.click()
+    page.get_by_role("option", name=option).click()
+
+
+def open_first_row(page):
+    """The table is a canvas, which misses a click that comes within one frame of the pointer."""
+    page.get_by_test_id("data-grid-canvas").wait_for(state="attached")
+    table = page.get_by_test_id("stDataFrame")
+    table.hover(position={"x": 590, "y": 50})
+    page.evaluate(TWO_FRAMES)
+    table.click(position={"x": 600, "y": 50}, delay=150)
 
 
 def figure(scope, label):
@@ -70,8 +88,7 @@ def test_an_analyst_labels_tunes_applies_and_rolls_back(store, serve, page):
     expect(page.locator(".pane .heading").filter(has_text=missed.sort("coverage")["id_b"][0])).to_be_visible()
 
     settle(page)
-    page.get_by_role("combobox", name="Apply to").click()
-    page.get_by_role("option", name="All documents").click()
+    choose(page, "Apply to", "All documents")
     settle(page)
     press(page, "Preview")
     effect = store.config.preview({"verify.min_coverage": 1}, since="all")
@@ -118,7 +135,7 @@ def test_files_go_up_and_come_down_and_links_keep_the_language(store, serve, pag
     assert pl.read_csv(download.value.path(), infer_schema=False)["id"].to_list() == ["007", "9"]
 
     go(page, "重复簇")
-    page.get_by_test_id("stDataFrame").click(position={"x": 600, "y": 50})
+    open_first_row(page)
     keeper = store.reports.clusters().clusters["id"][0]
     page.wait_for_url(f"**id={keeper}*")
     page.reload()
