@@ -65,6 +65,8 @@ def run_to_file(
     """`run`, for results that need not fit in memory."""
     files, config = sources.files(source), Config().changed(settings)
     outputs.check_target(target, files)
+    if reading.get("skip_bad") and Path(reading["skip_bad"]).resolve() == Path(target).resolve():
+        raise DedupError(f"{target} is the output, which would replace the rows set aside. Give --skip-bad another.")
     with one_shot.judged(source, _reading(reading), config, scheduler, progress) as draft:
         outputs.write(export.judged(draft.state.log, draft.verdicts, kept), target, files)
         return Tally(*draft.statuses.tolist())
@@ -177,6 +179,8 @@ class Store:
     ) -> Exported:
         """Write `documents`, or with `since` the `changes`, to a file of any size. The suffix gives the format."""
         outputs.check_target(target)
+        if (real := Path(target).resolve()).is_relative_to(self.path.resolve()) and Path(target).is_symlink():
+            raise DedupError(f"{target} is a link to {real}, which is the store's own. Name another file to write.")
         if since is not None and partition:
             raise DedupError("The change feed covers every partition. Leave out --partition or --since.")
         day = parse_day(partition) if partition else None

@@ -3,6 +3,7 @@
 Commands import the library inside their bodies, so that `--help` and `stats` never load the engine.
 """
 
+import io
 import logging
 import sys
 from typing import Annotated
@@ -46,8 +47,17 @@ def main() -> None:
     log.addHandler(Messages())
     log.setLevel(logging.INFO)
     log.propagate = False
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for Chinese on a terminal that has none
     try:
         app(prog_name="dedup")
     except DedupError as error:
         say(f"Error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        if not error.errno:
+            raise
+        place = f"{error.filename}: " if error.filename else ""
+        say(f"Error: {place}{error.strerror}. Check the path, its permissions and the free space.")
+        sys.stdout = None  # or Python tries again, at exit, to write what did not fit
         sys.exit(2)

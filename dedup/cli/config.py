@@ -109,7 +109,7 @@ def export_settings(version: Number = None, store: StorePath = None) -> None:
     import tomli_w
 
     config = existing(store).config
-    print(tomli_w.dumps((config.current() if version is None else config.version(version)).config.model_dump()), end="")
+    show(tomli_w.dumps((config.current() if version is None else config.version(version)).config.model_dump()).strip())
 
 
 @app.command()

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from dedup.cli import options
-from dedup.cli.options import AsJson, StorePath, existing, parsed
+from dedup.cli.options import AsJson, StorePath, TakesText, existing, parsed
 from dedup.cli.terminal import counted, progress_bar, say, show, show_json
 from dedup.errors import DedupError
 
@@ -70,26 +70,29 @@ def ingest(
     from dedup import sources
     from dedup.api import Store
 
-    sources.files(inputs)  # so that a mistyped path makes no store
+    # Before the store is opened, so that a mistyped path or day makes none.
+    sources.files(inputs)
+    day = sources.parse_day(partition) if partition is not None else None
     with progress_bar("Ingesting") as progress:
         done = Store(store, settings=parsed(settings)).ingest(
-            inputs, partition, update=update, replace=replace, progress=progress, scheduler=scheduler,
+            inputs, day, update=update, replace=replace, progress=progress, scheduler=scheduler,
             text=text, id=id, date=date, url=url, date_format=date_format, encoding=encoding, skip_bad=skip_bad,
         )  # fmt: skip
     if as_json:
         show_json(done)
     others = {name: getattr(done, name) for name in ("updated", "edited", "unchanged", "stale", "deleted")}
     also = ", ".join(f"{count:,} {name}" for name, count in others.items() if count)
-    say(f"{_verdicts(done.kept, done.duplicates, done.empty)}{f'; {also}' * bool(also)} in {done.seconds:.1f} s.")
+    judged = _verdicts(done.kept, done.duplicates, done.empty) if done.new + done.updated else "Nothing new"
+    say(f"{judged}{f'; {also}' * bool(also)} in {done.seconds:.1f} s.")
     if done.stale:
         say("A stale row is from a day before its id was last changed or deleted. Pass --update to take it anyway.")
     for alert in done.alerts:
         say(f"Alert: {alert.message}")
 
 
-@app.command()
+@app.command(cls=TakesText)
 def delete(
-    ids: Annotated[list[str] | None, Argument(metavar="ID...", show_default=False)] = None,
+    ids: Annotated[list[str] | None, Argument(metavar="ID", show_default=False)] = None,
     from_file: Annotated[
         Path | None, Option("--from", metavar="FILE", help="A file of ids, or a table with an id column.")
     ] = None,
@@ -126,7 +129,7 @@ def export(
     say(f"Wrote {counted(done.rows, 'row')} to {output}, as of change {done.change}.")
 
 
-@app.command()
+@app.command(cls=TakesText)
 def check(
     text: Annotated[str, Argument(metavar="TEXT", help="The text, or - to read it from stdin.")],
     store: StorePath = None,
@@ -144,7 +147,7 @@ def check(
         show(_sentence(verdict.status, verdict.duplicate_of, verdict.related_to, verdict.reason))
 
 
-@app.command()
+@app.command(cls=TakesText)
 def explain(id: Annotated[str, Argument(metavar="ID")], store: StorePath = None, as_json: AsJson = False) -> None:
     """Show a document's verdict, its keeper, the evidence and a word diff."""
     found = existing(store).explain(id)
@@ -183,9 +186,11 @@ def stats(store: StorePath = None, as_json: AsJson = False) -> None:
     if found["duplicates"]:
         show("Duplicates by layer: " + ", ".join(f"{name} {n:,}" for name, n in found["duplicates_by_layer"].items()))
     show(f"{counted(found['clusters'], 'cluster')}, {found['large_clusters']:,} large; {alerts}")
-    show(f"Configuration version {found['config_version']}, change {found['change']}\n")
+    show(f"Configuration version {found['config_version']}, change {found['change']}")
     days = [(day["partition"], day["documents"], day["duplicates"]) for day in found["partitions"][-10:]]
-    show_table(["partition", "documents", "duplicates", "rate"], [(*day, f"{day[2] / day[1]:.1%}") for day in days])
+    if days:
+        show("")
+        show_table(["partition", "documents", "duplicates", "rate"], [(*day, f"{day[2] / day[1]:.1%}") for day in days])
 
 
 def _verdicts(kept: int, duplicates: int, empty: int) -> str:

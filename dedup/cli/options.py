@@ -1,9 +1,10 @@
 """The arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Option, TyperException
+from typer.core import TyperCommand
 
 from dedup.errors import DedupError
 
@@ -14,7 +15,7 @@ StorePath = Annotated[
     Path | None, Option("--store", metavar="DIR", help="The store. Default: $DEDUP_STORE, else ./dedup-store.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-Inputs = Annotated[list[Path], Argument(metavar="IN...", help="Files, folders or globs.", readable=False)]
+Inputs = Annotated[list[Path], Argument(metavar="IN", help="Files, folders or globs.", readable=False)]
 Kept = Annotated[bool, Option("--kept", help="Write the kept documents only.")]
 Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting. May be repeated.")]
 
@@ -30,6 +31,19 @@ Encoding = Annotated[
 ]
 SkipBad = Annotated[Path | None, Option(metavar="FILE", help="Set broken rows aside in this file and go on.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on the Dask cluster at this address.")]
+
+
+class TakesText(TyperCommand):
+    """A command whose arguments are users' ids or texts, which may look like options."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        dashed = any(arg[:1] == "-" and arg[1:2] not in ("", "-") for arg in args)
+        try:
+            return super().parse_args(ctx, args)
+        except TyperException as error:
+            if dashed:
+                error.message += "\nFor an id or a text that begins with a dash, put it last, after --."
+            raise
 
 
 def parsed(settings: list[str] | None) -> dict[str, str]:

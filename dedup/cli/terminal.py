@@ -21,7 +21,8 @@ def say(message: str) -> None:
 
 
 def show(result: str) -> None:
-    print(printable(result))
+    # Flushed here, so that a closed pipe or a full disk is an error of the command and not of Python's exit.
+    print(printable(result), flush=True)
 
 
 def show_json(result: Any) -> None:
@@ -29,7 +30,8 @@ def show_json(result: Any) -> None:
         is_record = dataclasses.is_dataclass(value) and not isinstance(value, type)
         return dataclasses.asdict(value) if is_record else str(value)
 
-    print(json.dumps(result, default=plain, ensure_ascii=False))
+    line = json.dumps(result, default=plain, ensure_ascii=sys.stdout.encoding.lower() != "utf-8")
+    show(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", line))
 
 
 def show_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

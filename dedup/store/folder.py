@@ -23,7 +23,9 @@ class Folder:
 
     @classmethod
     def at(cls, path: str | Path | None) -> "Folder":
-        return cls(Path(path or os.environ.get("DEDUP_STORE") or "dedup-store").expanduser().absolute())
+        # Unlike Path.expanduser, this takes a name such as ~backup, which is no user's, as it stands.
+        name = os.path.expanduser(path or os.environ.get("DEDUP_STORE") or "dedup-store")  # noqa: PTH111
+        return cls(Path(name).absolute())
 
     def existing(self) -> "Folder":
         if not self.exists():
