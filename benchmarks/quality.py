@@ -14,13 +14,13 @@ from random import Random
 from typing import NamedTuple
 
 import polars as pl
+from peers import PEERS, TOKEN
 
 import dedup
 from dedup.text import weights
 from dedup.text.texts import Texts
 
 HAN = "[\u4e00-\u9fff]"
-TOKEN = re.compile(rf"{HAN}|(?:(?!{HAN})\w)+")
 # What a rewriter may touch: two Han characters or a word in lower case, but no number and no negation.
 WORD = re.compile(rf"{HAN}{{2}}|(?<!\S)[a-z]+(?=\s)")
 UNTOUCHABLE = re.compile(
@@ -116,42 +116,8 @@ def ours(settings: dict[str, object], texts: list[str]) -> Iterator[Verdict]:
         yield Verdict(status == "duplicate", status == "duplicate" or related_to is not None)
 
 
-def _shingles(text: str) -> list[str]:
-    tokens = TOKEN.findall(text.lower())
-    return [" ".join(tokens[at : at + 3]) for at in range(max(1, len(tokens) - 2))]
-
-
-def datasketch(threshold: float, texts: list[str]) -> Iterator[Verdict]:
-    from datasketch import MinHash, MinHashLSH
-
-    index = MinHashLSH(threshold, 128)
-    shingles = ([shingle.encode() for shingle in _shingles(text)] for text in texts)
-    for number, sketch in enumerate(MinHash.generator(shingles, num_perm=128)):
-        if not (found := bool(index.query(sketch))):
-            index.insert(number, sketch)
-        yield Verdict(found, found)
-
-
-def rensa(threshold: float, texts: list[str]) -> Iterator[Verdict]:
-    from rensa import RMinHash, RMinHashLSH
-
-    index, sketches = RMinHashLSH(threshold, 128, 16), []
-    for number, text in enumerate(texts):
-        sketches.append(sketch := RMinHash(128, 1))
-        sketch.update(_shingles(text))
-        if not (found := any(sketches[other].jaccard(sketch) >= threshold for other in index.query(sketch))):
-            index.insert(number, sketch)
-        yield Verdict(found, found)
-
-
-def gaoya(threshold: float, texts: list[str]) -> Iterator[Verdict]:
-    from gaoya.minhash import MinHashStringIndex
-
-    index = MinHashStringIndex(32, threshold, 16, 8, analyzer=_shingles)
-    for number, text in enumerate(texts):
-        if not (found := bool(index.query(text))):
-            index.insert_document(number, text)
-        yield Verdict(found, found)
+def theirs(peer: str, threshold: float, texts: list[str]) -> Iterator[Verdict]:
+    return (Verdict(found, found) for found in PEERS[peer](texts, threshold))
 
 
 def tools(texts: list[str], is_short: bool) -> dict[str, Callable[[list[str]], Iterator[Verdict]]]:
@@ -162,9 +128,9 @@ def tools(texts: list[str], is_short: bool) -> dict[str, Callable[[list[str]], I
     variants = {"dedup": {}, "dedup, TF-IDF": fitted, "dedup, no guards": {"verify.guards": False}}
     variants |= {f"{layer} layer alone": alone[layer] for layer in ("exact", weighted, "chunks")}
     variants[f"{weighted} layer alone, TF-IDF"] = alone[weighted] | fitted
-    peers = [(datasketch, 0.8), (datasketch, 0.5), (rensa, 0.8), (gaoya, 0.8)]
+    peers = [("datasketch", 0.8), ("datasketch", 0.5), ("rensa", 0.8), ("gaoya", 0.8)]
     return {name: partial(ours, settings) for name, settings in variants.items()} | {
-        f"{peer.__name__} {threshold}": partial(peer, threshold) for peer, threshold in peers
+        f"{peer} {threshold}": partial(theirs, peer, threshold) for peer, threshold in peers
     }
 
 

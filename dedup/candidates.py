@@ -66,7 +66,8 @@ def elect(ballot: Array, used: int, keys_needed: int, keepers: Array, layers: Ar
             best = rarest
         else:
             best = _leader(ballot, used, VOTES, _KEY_SUPPORT * keys_needed)
-            if best < 0 or 2 * ballot[best, VOTES] < most:
+            # A short keeper has its keys closer together than a long one that holds the same passage.
+            if best < 0 or 4 * ballot[best, VOTES] < most:
                 break
         most = max(most, ballot[best, VOTES])
         keepers[count], layers[count], ballot[best, VOTES] = ballot[best, KEEPER], ballot[best, LAYER], 0
