@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import polars as pl
 import pyarrow as pa
 
@@ -24,7 +23,7 @@ from dedup.semantic import space
 from dedup.sources import Reading, parse_day
 from dedup.sources.batch import MAX_DOCUMENT_BYTES
 from dedup.store import admission, events, export, inputs, one_shot, upkeep
-from dedup.store.arrivals import day_number, day_of, identified
+from dedup.store.arrivals import day_number, day_of, id_records
 from dedup.store.files import SCRATCH
 from dedup.store.folder import Folder
 from dedup.store.storage import Storage
@@ -118,16 +117,19 @@ class Store:
         """
         began, day, how = time.perf_counter(), parse_day(partition) if partition else None, _reading(reading)
         seen: list[Array] | None = [] if replace else None
+        if replace:
+            events.refuse_unsafe_replace(sources.files(source), how)
         with self.storage.folder.turn():
             with self.storage.drafting() as draft:
                 taken = {}
                 if skip_committed and (files := sources.files(source)):
-                    taken = inputs.uncommitted(self.storage.catalog, files, day)
+                    taken = inputs.checksums(files) if replace else inputs.uncommitted(self.storage.catalog, files, day)
                     source = source if replace else inputs.narrowed(source, taken)
                 with batches_on(scheduler, self.path / SCRATCH, source, how, progress) as batches:
                     kinds = events.ingest(draft, batches, day, update, seen).tolist()
                 deleted = events.delete_unseen(draft, self.storage.catalog, day, seen) if seen else 0
-                change = self.storage.commit(draft, "ingest", lambda catalog: inputs.remember(catalog, taken, day))
+                remember = functools.partial(inputs.remember, checksums=taken, partition=day, only=replace)
+                change = self.storage.commit(draft, "ingest", remember)
             days = sorted(map(day_of, draft.partitions))
             alerts = monitor.watch(self.storage, days)
         new, updated, edited = kinds[: admission.SEEN_LATER]
@@ -138,16 +140,8 @@ class Store:
 
     def delete(self, ids: Iterable[Any]) -> Deleted:
         """Delete documents in one commit. A keeper's duplicates are judged again, so no content goes with it."""
-        if isinstance(ids, pa.LargeStringArray):
-            wanted = identified(Texts.of(ids))
-        else:
-            wanted = identified(
-                Texts.from_strings([str(id).strip() for id in ([ids] if isinstance(ids, str) else ids)])
-            )
         with self.storage.drafting() as draft:
-            deleted, unknown = events.delete(
-                draft, wanted, np.full(len(wanted), events.deletion_day(self.storage.catalog))
-            )
+            deleted, unknown = events.delete(draft, id_records(ids), events.deletion_day(self.storage.catalog))
             return Deleted(self.storage.commit(draft, "delete"), deleted, unknown, draft.verdicts.count)
 
     def check(self, text: str | None) -> Verdict:
@@ -160,7 +154,7 @@ class Store:
         return self.storage.snapshot().check(texts)
 
     def explain(self, id: str) -> Explanation:
-        return explanation.explain(self.storage, str(id).strip())
+        return explanation.explain(self.storage, id)
 
     def documents(
         self, *, kept: bool = False, partition: Day | None = None, ids: Iterable[str] | None = None

@@ -123,7 +123,7 @@ class Engine:
     def unrelated(self, new: Texts, old: Texts, numbers: Array, keepers: Keepers) -> Array:
         """Whether each new text has little to do with the old one, which has that number, that it would replace."""
         shared = np.maximum(self.compare(new, old)["coverage"], self.compare(old, new)["coverage"])
-        return (shared < self.config.verify.related_coverage) & (new.sizes > 0) & (old.sizes > 0)
+        return (shared < self.config.verify.related_coverage) & (old.sizes > 0)
 
     def signatures(self, fingerprints: Sequence[Fingerprints]) -> Arrays:
         return {

@@ -16,6 +16,7 @@ from dedup.sources import parse_day
 from dedup.store import replay, versions
 from dedup.store.catalog import Connection, value
 from dedup.store.draft import Draft
+from dedup.store.record import AGAIN
 from dedup.store.snapshot import Snapshot
 from dedup.store.storage import Storage, engine_of, throwaway
 from dedup.store.versions import Version
@@ -57,7 +58,7 @@ class Configuration:
         """Add a version. It judges what arrives next, and again what is stored from the day `since` on, or "all"."""
         with self._storage.drafting() as draft:
             with self._storage.catalog.read() as connection:
-                old, start = versions.current(connection), _first_entry(connection, since)
+                old, start = versions.current(connection), _first_entry(connection, draft.start, since)
             _refuse_if_moved(old, expected)
             config = old.config.changed(settings)
             if config == old.config and not start:
@@ -71,8 +72,9 @@ class Configuration:
         """What the settings would have done from the day `since` on, by default to the last three. Changes nothing."""
         with self._storage.catalog.read() as connection:
             newest = "SELECT DISTINCT partition FROM counts ORDER BY 1 DESC LIMIT 3"
-            start = _first_entry(connection, since or value(connection, f"SELECT min(partition) FROM ({newest})"))
             old, state = versions.current(connection), self._storage.snapshot_in(connection)
+            since = since or value(connection, f"SELECT min(partition) FROM ({newest})")
+            start = _first_entry(connection, state, since)
         with throwaway(state) as draft:
             _reconfigure(draft, _following(old, old.config.changed(settings), draft, None), start, progress)
             return effect_of(draft)
@@ -140,13 +142,17 @@ class Configuration:
         return result
 
 
-def _first_entry(connection: Connection, since: str | date | None) -> int | None:
+def _first_entry(connection: Connection, state: Snapshot, since: str | date | None) -> int | None:
     if since is None:
         return None
     if since == "all":
         return 1
     sql = f"SELECT min(number) FROM verdicts WHERE retired IS NULL AND partition >= DATE '{parse_day(since)}'"
-    return value(connection, sql)
+    start = value(connection, sql)
+    # An orphan is judged again only if the event that orphaned it is replayed too.
+    while start and state.log.records(np.array([start]))["event"][0] == AGAIN:
+        start -= 1
+    return start
 
 
 def _refuse_if_moved(current: Version, expected: int | None) -> None:

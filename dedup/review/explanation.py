@@ -8,7 +8,7 @@ from dedup.errors import DedupError
 from dedup.layers.minhash import MinHash
 from dedup.layers.simhash import SimHash
 from dedup.results import Explanation
-from dedup.store.arrivals import identified
+from dedup.store.arrivals import id_records
 from dedup.store.catalog import rows
 from dedup.store.storage import Storage
 from dedup.text.texts import Texts
@@ -26,7 +26,7 @@ _DOCUMENT = """
 def explain(storage: Storage, id: str) -> Explanation:
     with storage.catalog.read() as connection:
         state = storage.snapshot_in(connection)
-        latest = state.latest(identified(Texts.from_strings([id])))
+        latest = state.latest(id_records(id))
         found = rows(connection, _DOCUMENT.format(number=int(latest["entry"][0])))
     if not found:
         fate = "was deleted" if latest["event"][0] else "is not in the store"
@@ -34,7 +34,7 @@ def explain(storage: Storage, id: str) -> Explanation:
     row = found[0]
     if not state.engine.config.store.texts:
         return Explanation(**row, text=None)
-    match = state.latest(identified(Texts.from_strings([row["duplicate_of"] or row["related_to"] or ""])))
+    match = state.latest(id_records(row["duplicate_of"] or row["related_to"] or ""))
     text, match_text = state.log.texts(np.concatenate([latest["origin"], match["origin"]])).to_arrow().to_pylist()
     if not match["entry"][0]:
         return Explanation(**row, text=text)

@@ -15,12 +15,11 @@ from dedup.review import sampling, tuning
 from dedup.review.pairs import DIFFERENT, LABELS, UNSURE, read_pairs
 from dedup.review.scores import rounded
 from dedup.store import events, versions
-from dedup.store.arrivals import identified
+from dedup.store.arrivals import id_records
 from dedup.store.catalog import Connection, value
 from dedup.store.draft import Draft
 from dedup.store.snapshot import Snapshot
 from dedup.store.storage import Storage
-from dedup.text.texts import Texts
 from dedup.verdict import KEPT
 
 _PAIR = ["origin_a", "origin_b"]
@@ -198,7 +197,7 @@ def _found(state: Snapshot, ids: pl.Series) -> Array:
     """The current record of each id."""
 
     def latest(ids: Sequence[str]) -> Array:
-        return state.latest(identified(Texts.from_strings(ids)))
+        return state.latest(id_records(ids))
 
     names = ids.fill_null("").str.strip_chars().to_list()
     # An exported CSV file has a quote mark before an id that looks like a formula.

@@ -6,7 +6,7 @@ import pyarrow as pa
 from dedup.sources.bad_rows import NAME_ENCODING, NOT_UTF8, BadRows
 from dedup.sources.header import refuse_repeats
 from dedup.sources.rows import Rows
-from dedup.sources.values import is_string
+from dedup.sources.values import array_of, is_string, text_of
 
 Faults = dict[int, tuple[str, str]]
 """The cause and the remedy, by row."""
@@ -53,11 +53,23 @@ def _is_valid(column: pa.ChunkedArray) -> bool:
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Dictionaries and views are ways to store a column, which many Arrow kernels do not take."""
-    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
     if pa.types.is_dictionary(column.type):
-        values = plain.get(column.type.value_type, column.type.value_type)
-        return column.cast(pa.dictionary(pa.int32(), values)).cast(values)
-    return column.cast(plain[column.type]) if column.type in list(plain) else column
+        column = column.cast(pa.dictionary(pa.int32(), _without_views(column.type.value_type)))
+        column = column.cast(column.type.value_type)
+    if pa.types.is_decimal256(column.type) or pa.types.is_interval(column.type):  # Polars has neither
+        return pa.chunked_array([array_of([text_of(value) for value in column.to_pylist()])])
+    return column.cast(plain) if (plain := _without_views(column.type)) != column.type else column
+
+
+def _without_views(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_without_views(field.type)) for field in kind])
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        item = _without_views(kind.value_type)
+        return kind if item == kind.value_type else pa.large_list(item)
+    if pa.types.is_string_view(kind) or pa.types.is_binary_view(kind):
+        return pa.large_string() if pa.types.is_string_view(kind) else pa.large_binary()
+    return kind
 
 
 def _value(cell: pa.Scalar) -> object:

@@ -1,6 +1,8 @@
 """Any source to batches: pick each file's reader, and report progress."""
 
+import functools
 import logging
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,12 +27,15 @@ READERS = {
 }
 
 log = logging.getLogger("dedup")
+_first_reader = functools.cache(os.getpid)
 
 
 def read(
     source: Any, reading: Reading = Reading(), progress: Callable[[float], object] | None = None
 ) -> Iterator[Batch]:
     """Stream the documents of files, folders, globs, strings, dicts or a frame, in order: one batch at least."""
+    if _first_reader() != os.getpid():
+        raise DedupError("Polars hangs in a process forked from one that has used it. Start processes with 'spawn'.")
     listing = list_files(source)
     with BadRows(reading.skip_bad, listing.paths if listing else []) as bad:
         parts = read_rows(source, listing, reading, bad)

@@ -21,7 +21,8 @@ _KNOWN, _ALIVE, _TEXT, _DAY, _FIELDS, _HOLDER = range(6)
 class Admission:
     def __init__(self, force: bool) -> None:
         self.force, self.counts = force, np.zeros(STALE + 1, np.int64)
-        self._met = self._strangers = 0
+        self._ids: dict[str, Array] = {}
+        """For each file, how many of its ids were seen before, and how many of those with an unrelated text."""
 
     def admit(self, state: Snapshot, events: Events) -> Events:
         """The events that change something."""
@@ -48,24 +49,27 @@ class Admission:
         )
 
     def finish(self) -> None:
-        if self._strangers >= SUSPECT_IDS and 2 * self._strangers > self._met:
-            raise DedupError(
-                f"{self._strangers:,} of the {self._met:,} ids that were seen before now have unrelated text, so ids "
-                "probably restart in each file. Nothing was stored. Pass --id none to have ids made, or --update "
-                "if these are real updates."
-            )
+        """Each file is weighed alone too, since files that are only sent again would water its share down."""
+        for met, strangers in [*self._ids.values(), np.sum([[0, 0], *self._ids.values()], axis=0)]:
+            if strangers >= SUSPECT_IDS and 2 * strangers > met:
+                raise DedupError(
+                    f"{strangers:,} of the {met:,} ids that were seen before now have unrelated text or none, so ids "
+                    "probably restart in each file. Nothing was stored. Pass --id none to have ids made, or --update "
+                    "if these are real updates."
+                )
 
     def _watch_ids(self, state: Snapshot, events: Events, kinds: Array, holders: Array, known: Array) -> None:
         assert events.texts is not None
-        self._met += int((known & (kinds != NEW)).sum())
         places = np.flatnonzero((kinds == UPDATED) | (kinds == STALE))
         # A text that the id has had before belongs to it, however unlike the present one it is.
-        which, numbers = state.history(events.records[places])
-        places = np.delete(places, which[state.log.records(numbers)["text"] == events.records["text"][places[which]]])
+        changed = events.records[places]
+        past = state.log.records(state.history(changed[earlier_of(changed) < 0])[1])
+        places = places[~np.isin(changed["id_high"] + changed["text"], past["id_high"] + past["text"])]
         base = state.log.next
         origins = np.where(holders[places] < 0, events.stored["origin"][places], base + holders[places])
         new, old = events.texts[places], texts_of(origins, base, events.texts, state.log.texts)
-        self._strangers += int(state.engine.unrelated(new, old, origins, state).sum())
+        counts = self._ids.setdefault(events.source, np.zeros(2, np.int64))
+        counts += (known & (kinds != NEW)).sum(), state.engine.unrelated(new, old, origins, state).sum()
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import date
+from typing import Any
 
 import mmh3
 import numpy as np
@@ -38,6 +39,14 @@ def identified(ids: Texts) -> Array:
     return records
 
 
+def id_records(ids: Any) -> Array:
+    """The same, for one id or several as a caller gives them: text or numbers."""
+    if isinstance(ids, pa.LargeStringArray):
+        return identified(Texts.of(ids))
+    several = isinstance(ids, Iterable) and not isinstance(ids, str)
+    return identified(Texts.from_strings([str(id).strip() for id in (ids if several else [ids])]))
+
+
 class Arrivals:
     """Turns each row into an event that puts a new document. `Admission` then finds those that do not."""
 
@@ -69,7 +78,7 @@ class Arrivals:
         self._count += len(batch)
         fingerprints = self.engine.fingerprint(texts, records["url"].copy()) if self.look_ahead else None
         rows = fields.carried(batch, ids, self.engine.config.store.texts or self.number_rows)
-        return Events(records, blank(len(batch)), ids, texts, rows, fingerprints)
+        return Events(records, blank(len(batch)), ids, texts, rows, fingerprints, batch.source)
 
     def _days(self, batch: Batch) -> Array:
         if self.partition or batch.days is None or not len(batch):

@@ -10,6 +10,7 @@ from dedup.arrays import Arrays, Pieces
 from dedup.compiled import Array, address
 from dedup.store.files import Mapped
 from dedup.store.record import RECORD
+from dedup.store.widening import common_type, widened
 from dedup.text.texts import Texts
 
 _COLD = pa.Codec("zstd", 7)
@@ -90,28 +91,21 @@ def signatures_of(block: Block) -> Arrays:
     return {name[1]: array.reshape(block.count, -1) for name, array in found if name[0] == "signatures"}
 
 
-def can_join(blocks: Sequence[Block]) -> bool:
-    """Whether no two of them give one column two types."""
-    types: dict[str, pa.DataType] = {}
-    fields = (field for block in blocks for field in block.schema if field.type != pa.null())
-    return all(types.setdefault(field.name, field.type) == field.type for field in fields)
-
-
-def joined(blocks: Sequence[Block], cold: bool = False) -> Pieces:
+def joined(blocks: Sequence[Block]) -> Pieces:
     """The arrays of one block that replaces these neighbours."""
-    schema = pa.unify_schemas([block.schema for block in blocks])
-
-    def filled(block: Block) -> pa.Table:
-        rows = block.rows
-        own = {name: rows[name] for name in rows.column_names if rows[name].type != pa.null()}
-        return pa.Table.from_arrays([own.get(f.name, pa.nulls(block.count, f.type)) for f in schema], schema=schema)
-
+    tables, columns = [block.rows for block in blocks], {}
+    for name in dict.fromkeys(name for table in tables for name in table.column_names):
+        parts = [
+            table[name] if name in table.column_names else pa.chunked_array([pa.nulls(block.count)])
+            for block, table in zip(blocks, tables, strict=True)
+        ]
+        wide = common_type((part.type for part in parts), parts.copy)
+        columns[name] = pa.concat_arrays([chunk for part in parts for chunk in widened(part, wide).chunks])
     signatures = [signatures_of(block) for block in blocks]
     return encoded(
         np.concatenate([block.records for block in blocks]),
         Texts.join([block.ids for block in blocks]),
         Texts.join([block.texts for block in blocks]),
-        pa.concat_tables(map(filled, blocks)).combine_chunks(),
+        pa.Table.from_arrays(list(columns.values()), list(columns)),
         {layer: np.concatenate([each[layer] for each in signatures]) for layer in signatures[0]},
-        cold,
     )

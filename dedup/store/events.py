@@ -1,13 +1,15 @@
 """What can happen to documents: they arrive, are deleted, are called different, or are merged by meaning."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 
 from dedup.compiled import Array
+from dedup.errors import DedupError
 from dedup.parallel import ahead
-from dedup.sources import Batch
+from dedup.sources import Batch, Reading
 from dedup.sources.batch import BATCH_ROWS
 from dedup.store.admission import Admission
 from dedup.store.arrivals import Arrivals, day_number
@@ -23,6 +25,8 @@ def ingest(
 ) -> Array:
     """Returns how many rows were of each of Admission's kinds. `seen` collects each row's origin and day."""
     arrivals, admission = Arrivals(draft.state.engine, partition, draft.watch), Admission(force)
+    if seen is not None and not partition:
+        batches = map(_all_dated, batches)
     for arrived in ahead(arrivals(batches)):
         events = admission.admit(draft.state, arrived)
         arrivals.look_ahead = events is arrived
@@ -31,6 +35,20 @@ def ingest(
             seen.append(np.stack([arrived.stored["origin"], arrived.records["day"]], axis=1).astype(np.int64))
     admission.finish()
     return admission.counts
+
+
+def refuse_unsafe_replace(files: Sequence[Path], reading: Reading) -> None:
+    """A row that went missing by accident would pass for one that was taken out."""
+    if reading.skip_bad:
+        raise DedupError("--replace would delete the documents of the rows that --skip-bad sets aside. Leave one out.")
+    if blank := [path for path in files if not path.stat().st_size]:
+        raise DedupError(f"{blank[0]} is empty, so --replace would delete all it held. Fetch it again, or remove it.")
+
+
+def _all_dated(batch: Batch) -> Batch:
+    if batch.days is not None and batch.days.null_count:
+        raise DedupError("A row has no date, so --replace cannot tell its day. Fill it in, or pass --partition.")
+    return batch
 
 
 def delete_unseen(draft: Draft, catalog: Catalog, partition: date | None, seen: list[Array]) -> int:
@@ -42,27 +60,29 @@ def delete_unseen(draft: Draft, catalog: Catalog, partition: date | None, seen: 
         stored = connection.execute(sql, [wanted]).fetchnumpy()["origin"]
     latest = draft.state.latest(draft.state.log.records(np.setdiff1d(stored, origins)))
     missing = latest[np.isin(latest["day"], wanted)]
-    return delete(draft, missing, missing["day"])[0]
+    return delete(draft, missing, None)[0]
 
 
 def deletion_day(catalog: Catalog) -> int:
-    """Late enough that a re-run of any stored day is stale, and early enough that the next day may send it again."""
+    """Late enough that a re-run of a past day is stale, and early enough that the next day may send it again."""
     newest = catalog.query("SELECT max(partition) AS day FROM counts")[0]["day"] or date.today()
     return min(day_number(date.today()), day_number(newest) + 1)
 
 
-def delete(draft: Draft, ids: Array, days: Array) -> tuple[int, int]:
-    """Returns how many of these records' ids had a document, and how many had none."""
-    distinct, count = earlier_of(ids) < 0, 0
-    ids, days = ids[distinct], days[distinct]
+def delete(draft: Draft, ids: Array, day: int | None) -> tuple[int, int]:
+    """Returns how many of these records' ids had a document, and how many had none.
+
+    Rows from before `day` cannot bring them back. Without one any can, as the files that still have them should.
+    """
+    ids, count, today = ids[earlier_of(ids) < 0], 0, day_number(date.today())
     for start in range(0, len(ids), 16 * BATCH_ROWS):
         share = slice(start, start + 16 * BATCH_ROWS)
         stored = draft.state.latest(ids[share])
         alive = stored["entry"] > 0
         events = _events(DELETE, stored[alive])
-        # A document dated in the future must not come back when its own day is run again.
-        own, given = stored["day"][alive], days[share][alive]
-        events.records["day"] = np.where(own > given, own + 1, given)
+        # Nor can the day that last sent it, unless that is today: then it is sent again.
+        own = stored["day"][alive]
+        events.records["day"] = np.iinfo(np.int32).min if day is None else np.maximum(day, own + (own != today))
         draft.apply(events)
         count += int(alive.sum())
     return count, len(ids) - count

@@ -15,13 +15,12 @@ from dedup.arrays import from_arrow, mapped, to_arrow
 from dedup.errors import DedupError
 from dedup.sources.batch import BATCH_BYTES, BATCH_ROWS
 from dedup.store import fields
-from dedup.store.arrivals import identified
+from dedup.store.arrivals import id_records
 from dedup.store.catalog import value
 from dedup.store.fields import VERDICT_COLUMNS
 from dedup.store.log import Log
 from dedup.store.spool import Spool
 from dedup.store.storage import Storage
-from dedup.text.texts import Texts
 from dedup.verdict import DUPLICATE, KEPT
 
 _TYPES = dict.fromkeys(("action", "id", *VERDICT_COLUMNS), pa.large_string())
@@ -49,7 +48,7 @@ def documents(
     """The current documents in order of arrival, and the number of the last change that they reflect."""
     where = ["status = 'kept'" if kept else "true", f"partition = DATE '{partition}'" if partition else "true"]
     if ids is not None:
-        wanted = identified(Texts.from_strings([str(id).strip() for id in ids]))
+        wanted = id_records(ids)
         where.append(f"origin IN ({', '.join(map(str, [0, *storage.snapshot().latest(wanted)['origin']]))})")
     with _queried(storage, f"SELECT {_COLUMNS} FROM documents WHERE {' AND '.join(where)} ORDER BY origin") as found:
         yield found

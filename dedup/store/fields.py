@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from dedup.arrays import to_arrow
 from dedup.compiled import Array
 from dedup.sources import Batch
-from dedup.sources.values import as_text, is_string
+from dedup.sources.values import is_string
 from dedup.store.block import Block
 from dedup.store.log import Log
+from dedup.store.widening import common_type, widened
 
 VERDICT_COLUMNS = ("partition", "status", "duplicate_of", "related_to", "layer", "score", "reason")
 # The text is kept once, apart. In its place stands a column with this before its name, false where it was null.
@@ -52,7 +53,7 @@ def digests(rows: pa.Table) -> Array:
 
 
 def _polars_misreads(kind: pa.DataType) -> bool:
-    return pa.types.is_decimal256(kind) or (pa.types.is_timestamp(kind) and (kind.tz or "").startswith(("+", "-")))
+    return pa.types.is_timestamp(kind) and (kind.tz or "").startswith(("+", "-"))
 
 
 def stored_digests(log: Log, entries: Array) -> Array:
@@ -72,14 +73,10 @@ def common_schema(blocks: Sequence[Block]) -> pa.Schema:
 
 
 def _common_type(holders: list[tuple[Block, pa.Field]]) -> pa.DataType:
-    types = list(dict.fromkeys(pa.large_string() if f.name.startswith(_TEXT) else f.type for _, f in holders))
-    try:
-        wide = pa.unify_schemas([pa.schema([("", each)]) for each in types], promote_options="permissive").types[0]
-        for block, field in holders if len(types) > 1 else ():
-            if field.type != wide and not field.name.startswith(_TEXT):
-                block.rows[field.name].cast(wide)  # raises if it would lose digits
-    except pa.ArrowException:
-        return pa.large_string()
+    wide = common_type(
+        (pa.large_string() if field.name.startswith(_TEXT) else field.type for _, field in holders),
+        lambda: (block.rows[field.name] for block, field in holders if not field.name.startswith(_TEXT)),
+    )
     return pa.large_string() if wide == pa.null() else wide
 
 
@@ -95,8 +92,7 @@ def restored(log: Log, schema: pa.Schema, fields: Array, origins: Array) -> list
                 whole = not column.null_count and pc.all(column).as_py()
                 name, column = name[1:], texts if whole else pc.if_else(column, texts, pa.nulls(len(texts), texts.type))
             if column.null_count < len(column):
-                wanted = schema.field(name).type
-                column = as_text(column) if wanted == pa.large_string() else column.cast(wanted)
+                column = widened(column, schema.field(name).type)
                 columns[name] = pc.coalesce(columns[name], column) if name in columns else column
         filled = [columns[f.name] if f.name in columns else pa.nulls(len(which), f.type) for f in schema]
         parts.append(pa.Table.from_arrays(filled, schema=schema))

@@ -39,6 +39,8 @@ class Folder:
 
     def create(self, config: Config) -> None:
         """Make an empty store, unless another process just has."""
+        if "?" in str(self.root):
+            raise DedupError(f"DuckDB cannot work in {self.root}, for the ? in its path. Name another folder.")
         try:
             self.root.mkdir(parents=True, exist_ok=True)
             foreign = [path.name for path in self.root.iterdir() if not path.name.startswith(_OWN_NAMES)]

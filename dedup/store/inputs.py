@@ -14,8 +14,12 @@ from dedup.store.files import checksum
 def uncommitted(catalog: Catalog, paths: Sequence[Path], partition: date | None) -> dict[Path, str]:
     """The files that the partition has not taken as they are now, with their checksums."""
     taken = catalog.query("SELECT name, checksum FROM inputs WHERE partition IS NOT DISTINCT FROM ?", [partition])
-    known, checksums = {(row["name"], row["checksum"]) for row in taken}, {path: _checksum(path) for path in paths}
-    return {path: digest for path, digest in checksums.items() if (_name(path), digest) not in known}
+    known = {(row["name"], row["checksum"]) for row in taken}
+    return {path: digest for path, digest in checksums(paths).items() if (_name(path), digest) not in known}
+
+
+def checksums(paths: Sequence[Path]) -> dict[Path, str]:
+    return {path: _checksum(path) for path in paths}
 
 
 def narrowed(source: Any, wanted: Container[Path]) -> Listing | list[Any]:
@@ -25,7 +29,10 @@ def narrowed(source: Any, wanted: Container[Path]) -> Listing | list[Any]:
     return Listing(list(names), list(names.values()), whole.unknown) if names else []
 
 
-def remember(connection: Connection, checksums: dict[Path, str], partition: date | None) -> None:
+def remember(connection: Connection, checksums: dict[Path, str], partition: date | None, only: bool) -> None:
+    """With `only`, the partition no longer holds what its other files brought."""
+    if only:
+        connection.execute("DELETE FROM inputs WHERE coalesce(partition = ?, true)", [partition])
     for path, digest in checksums.items():
         connection.execute(
             "DELETE FROM inputs WHERE partition IS NOT DISTINCT FROM ? AND name = ?", [partition, _name(path)]

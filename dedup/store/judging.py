@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from dedup.compiled import Array
-from dedup.engine import Fingerprints, Verdicts, texts_of
+from dedup.engine import NO_PAIRS, Fingerprints, Verdicts, texts_of
 from dedup.store.plan import Events, Plan, make_plan, no_orphans, orphans_of
 from dedup.store.record import AGAIN, MERGE, PUT
-from dedup.store.snapshot import Snapshot, no_pairs
+from dedup.store.snapshot import Snapshot
 from dedup.text.texts import Texts
 from dedup.textless import Textless
 from dedup.verdict import DUPLICATE, SEMANTIC
@@ -75,7 +75,7 @@ def _different(state: Snapshot, origins: Array) -> Array:
     """The pairs of place and keeper that an analyst has ruled out."""
     pairs = np.concatenate([state.different, state.different[:, ::-1]])
     if not len(pairs) or not len(pairs := pairs[np.isin(pairs[:, 0], origins)]):
-        return no_pairs()
+        return NO_PAIRS
     found = []
     for (ours, theirs), now in zip(pairs, state.latest(state.log.records(pairs[:, 1])), strict=True):
         keepers = (state.log.next + np.flatnonzero(origins == theirs)).tolist()

@@ -70,7 +70,7 @@ class Log:
 
         def fits(n: int) -> bool:
             small = sum(each.file.size for each in blocks[-n:]) <= _JOINED_BYTES
-            return small and not blocks[-n].cold and block.can_join(blocks[-n:])
+            return small and not blocks[-n].cold
 
         if count := due([each.file.size for each in blocks], fits, factor=7):
             old = blocks[-count:]

@@ -28,6 +28,8 @@ class Events:
     """These three have an item for each event, if any event brings its own."""
     fingerprints: list[Fingerprints] | None = None
     """Of `texts`, if they were made ahead."""
+    source: str = ""
+    """The name of the file that they came from."""
     scores: Array | None = None
     """For events that come with their verdict."""
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from dedup.alone import judge_alone
 from dedup.compiled import Array
-from dedup.engine import Engine
+from dedup.engine import NO_PAIRS, Engine
 from dedup.index.table import find
 from dedup.store.files import File
 from dedup.store.index import IDS, MEMBERS, Index, member_keys
@@ -18,10 +18,6 @@ from dedup.verdict import DUPLICATE, EXACT, LAYERS, STATUSES, Verdict
 SAME_CONTENT = "same content"
 
 
-def no_pairs() -> Array:
-    return np.empty((0, 2), np.int64)
-
-
 @dataclass
 class Snapshot:
     """The engine's Keepers. Once others can see one it never changes; a draft changes a copy."""
@@ -29,11 +25,11 @@ class Snapshot:
     version: int
     log: Log
     index: Index
-    tombstones: Array = field(default_factory=no_pairs)
+    tombstones: Array = field(default_factory=NO_PAIRS.copy)
     """An entry, and the one that took its place."""
-    voids: Array = field(default_factory=no_pairs)
+    voids: Array = field(default_factory=NO_PAIRS.copy)
     """Ranges of entries that a replay has withdrawn."""
-    different: Array = field(default_factory=no_pairs)
+    different: Array = field(default_factory=NO_PAIRS.copy)
     """Origins of texts that never match."""
     until: Array = field(init=False)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dedup.compiled import Array
-from dedup.store.arrivals import identified
+from dedup.store.arrivals import id_records
 from dedup.store.storage import Storage
 from dedup.text.murmur import murmur
 from dedup.text.texts import Texts
@@ -17,7 +17,7 @@ STALE = Verdict("stale", reason="the id was changed or deleted later")
 
 def latest(storage: Storage, ids: Sequence[str]) -> Array:
     """The newest record of each id, or a blank one."""
-    return storage.snapshot().latest(identified(Texts.from_strings(ids)))
+    return storage.snapshot().latest(id_records(ids))
 
 
 def verdicts(storage: Storage, ids: Sequence[str], texts: Sequence[str]) -> list[dict[str, Any]]:

@@ -16,7 +16,7 @@ from dedup.results import Health, Vacuumed
 from dedup.sources.batch import BATCH_ROWS
 from dedup.store import block, replay
 from dedup.store.block import Block
-from dedup.store.catalog import NAME, Connection, quoted, value
+from dedup.store.catalog import NAME, Catalog, Connection, quoted, value
 from dedup.store.draft import Draft
 from dedup.store.files import FOLDERS, LOG, File, checksum, sync
 from dedup.store.log import Log
@@ -192,6 +192,8 @@ def backup(storage: Storage, target: Path) -> None:
                 sync(Path(shutil.copy(storage.root / name, draft / name)))
             with storage.catalog.lock(shared=False):
                 _copy_catalog(storage, draft / NAME)
+        with Catalog(draft).read():  # which makes the lock files, so that a read-only copy opens too
+            pass
         for folder in (*FOLDERS, "."):
             sync(draft / folder)
         draft.rename(target)

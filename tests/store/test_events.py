@@ -169,3 +169,57 @@ def test_the_catalog_can_be_queried_with_plain_duckdb(store, write, rows):
         assert catalog.sql("SELECT id, size FROM clusters").fetchall() == [("a", 3)]
         assert catalog.sql("SELECT documents, duplicates, empty FROM partitions").fetchall() == [(5, 2, 1)]
         assert catalog.sql("SELECT count(*), count(DISTINCT content_hash) FROM fingerprints").fetchall() == [(5, 3)]
+
+
+def test_a_growing_folder_does_not_hide_ids_that_restart(store, write, tmp_path):
+    (inbox := tmp_path / "inbox").mkdir()
+    pl.DataFrame({"id": range(12), "text": [write.article() for _ in range(12)]}).write_ndjson(inbox / "1.jsonl")
+    store.ingest(inbox)
+    pl.DataFrame({"id": range(12), "text": [write.article() for _ in range(12)]}).write_ndjson(inbox / "2.jsonl")
+    with pytest.raises(DedupError, match="restart in each file"):
+        store.ingest(inbox)
+
+
+def test_a_file_that_has_lost_its_texts_wipes_nothing(store, write):
+    store.ingest([{"id": n, "text": write.article()} for n in range(12)], MON)
+    with pytest.raises(DedupError, match="unrelated text or none"):
+        store.ingest([{"id": n, "text": None} for n in range(12)], TUE)
+
+
+def test_a_day_that_only_repeated_a_document_does_not_bring_it_back(store, write, rows):
+    file = rows(a=write.article())
+    store.ingest(file, MON)
+    store.ingest(file, TUE)
+    store.delete("a")
+    assert store.ingest(file, TUE).stale == 1
+
+
+def test_judging_again_from_an_orphan_s_day_does_not_revive_its_keeper(store, write, rows, keepers):
+    text = write.article()
+    store.ingest(rows(a=text), MON)
+    store.ingest(rows(b=text), TUE)
+    store.delete("a")
+    store.config.set({"simhash.max_distance": 2}, since=TUE)
+    assert keepers(store) == {"b": None}
+
+
+def test_what_replace_took_out_comes_back_with_any_file_that_has_it(store, write, rows, tmp_path):
+    old, new = write.article(), write.article()
+    store.ingest(rows(a=new), TUE)
+    store.ingest(rows(b=old), TUE, replace=True)
+    assert store.ingest(rows(a=new), MON).new == 1
+
+    pl.DataFrame(rows(c=write.article())).write_parquet(file := tmp_path / "c.parquet")
+    store.ingest(file, WED, skip_committed=True)
+    store.ingest([], WED, replace=True)
+    assert store.ingest(file, WED, skip_committed=True).new == 1
+
+
+def test_replace_refuses_input_that_may_be_short_by_accident(store, write, rows, tmp_path):
+    store.ingest(rows(a=write.article()))
+    (tmp_path / "failed.jsonl").touch()
+    undated = [{"id": "b", "text": "one", "date": MON}, {"id": "c", "text": "two", "date": None}]
+    for source, options in (tmp_path / "failed.jsonl", {}), (undated, {}), ([], {"skip_bad": tmp_path / "bad.jsonl"}):
+        with pytest.raises(DedupError, match="--replace"):
+            store.ingest(source, replace=True, **options)
+    assert store.documents(ids="a")["id"].to_list() == ["a"]

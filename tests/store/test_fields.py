@@ -1,5 +1,7 @@
 """The user's own columns come back as they went in."""
 
+import subprocess
+import sys
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -71,3 +73,24 @@ def test_no_rows_give_an_empty_result_with_the_verdicts_columns(store):
     assert store.ingest([]).rows == 0
     for found in dedup.run([]), store.documents():
         assert found.is_empty() and found.columns == ["id", *OURS]
+
+
+def test_arrow_types_that_polars_lacks_or_views_can_be_read_back(store):
+    table = pa.table(pl.DataFrame({"id": ["a"], "text": ["words"], "tags": [["x"]], "meta": [{"by": "y"}]}))
+    table = table.append_column("wide", pa.array([Decimal("1.5")], pa.decimal256(50, 1)))
+    table = table.append_column("span", pa.array([(1, 2, 3)], pa.month_day_nano_interval()))
+    store.ingest(table)
+    assert store.ingest(table).unchanged == 1
+    assert store.documents().select("tags", "meta", "wide").rows() == [(["x"], {"by": "y"}, "1.5")]
+
+
+def test_small_commits_are_joined_though_a_column_changes_type(store):
+    for n in range(18):
+        store.ingest([{"id": n, "text": f"item {n}", "price": 2.5 if n % 2 else 1, "code": "x" if n % 2 else n}])
+    assert len(list(store.path.glob("log/*"))) < 8
+    assert store.documents().select("price", "code").rows()[:2] == [(1, "0"), (2.5, "x")]
+
+
+def test_a_forked_child_is_refused_rather_than_left_to_hang():
+    script = "import os, dedup; dedup.run(['a']); os.wait() if os.fork() else dedup.run(['b'])"
+    assert "spawn" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr

@@ -9,12 +9,11 @@ import polars as pl
 from dedup.compiled import Array
 from dedup.errors import DedupError
 from dedup.parallel import each
-from dedup.store.arrivals import identified
+from dedup.store.arrivals import id_records
 from dedup.store.block import Block
 from dedup.store.catalog import rows
 from dedup.store.log import Log
 from dedup.store.storage import Storage
-from dedup.text.texts import Texts
 
 Order = Literal["size", "growth"]
 Kind = Literal["all", "duplicates", "related"]
@@ -115,7 +114,7 @@ def sizes(storage: Storage) -> pl.DataFrame:
 def cluster(storage: Storage, id: str, kind: Kind, skip: int, most: int) -> Cluster:
     with storage.catalog.read() as connection:
         state = storage.snapshot_in(connection)
-        entry = state.latest(identified(Texts.from_strings([id])))["entry"][0]
+        entry = state.latest(id_records(id))["entry"][0]
         number = f"SELECT {_KEEPER} FROM documents WHERE number = {entry:d}"
         if not (documents := rows(connection, f"SELECT {_COLUMNS} FROM documents WHERE number = ({number})")):
             raise DedupError(f"The document {id!r} is not in the store. It may have been deleted: search for its text.")
