@@ -12,6 +12,7 @@ _USUAL_KEYS_NEEDED = 2
 # Divisible by any number of hits, so that sums do not depend on the order of the keys.
 _VOTE = 720_720
 _KEY_SUPPORT = 4
+_RUNNER_UP = 2
 # A key with this many keepers is probably boilerplate, and gives little support.
 _COMMON = 8
 # What a key adds to the rarity of its only keeper. Two keepers get a quarter each, and more get nothing.
@@ -65,7 +66,8 @@ def elect(ballot: Array, used: int, keys_needed: int, keepers: Array, layers: Ar
         if count == 1 and rarest >= 0 and ballot[rarest, VOTES]:
             best = rarest
         else:
-            best = _leader(ballot, used, VOTES, _KEY_SUPPORT * keys_needed)
+            # The first is tried for a link. The others matter only if they cover the text, and then share more.
+            best = _leader(ballot, used, VOTES, _KEY_SUPPORT * keys_needed * (_RUNNER_UP if count else 1))
             # A short keeper has its keys closer together than a long one that holds the same passage.
             if best < 0 or 4 * ballot[best, VOTES] < most:
                 break
