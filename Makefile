@@ -1,8 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+UV := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
+# Nothing is byte-compiled on installing, so let Python keep what it does compile.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test browser
+.PHONY: demo test lint kernels browser
 
 # Through the environment, DATA reaches the command whole, with any spaces or quotes in it.
 export DATA
@@ -10,10 +13,17 @@ demo: .venv/plain.installed
 	$(BIN)/dedup demo $(if $(DATA),--data "$$DATA")
 
 test: .venv/all.installed browser
+	$(MAKE) --no-print-directory --jobs 2 lint kernels
+	$(BIN)/pytest -n 2 --dist worksteal
+
+lint:
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -n 2
+
+# Compiled once beside the linters, instead of once by each test process.
+kernels:
+	$(BIN)/python -c "import dedup, dedup.demo.feed as feed; dedup.run(feed.generate(2))"
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed. Name one, as in: make demo PYTHON=python3.12")'
@@ -24,10 +34,10 @@ $(BIN)/python:
 	$(PIP) --editable .
 	@touch $@
 
-# PyTorch goes first and alone, so that pip takes a CPU build where it has one at hand.
+# PyTorch goes first and alone, so that pip takes a CPU build where it has one at hand. uv is quicker for the rest.
 .venv/all.installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) torch
-	$(PIP) --editable '.[dev,semantic,dask]'
+	$(PIP) torch uv
+	$(UV) --editable '.[dev,semantic,dask]'
 	@touch $@ .venv/plain.installed
 
 browser:

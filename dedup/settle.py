@@ -65,7 +65,8 @@ def settle(
 ) -> tuple[Array, Array, Array]:
     """Each document's status, its row, and the evidence that the rows' PAIR column points into.
 
-    A document that needs no keys is empty. `different` lists pairs of place and keeper that never match.
+    A document that needs no keys is empty. `different` lists pairs of place and keeper that never match,
+    and with the keeper 0, places that are never dropped.
     """
     count, known = len(keys_needed), 1 + len(different)
     given, hits = np.concatenate([part.leads for part in found]), np.concatenate([part.hits for part in found])
@@ -187,6 +188,7 @@ def _elect(board: _Board, pairs: Array, place: int) -> None:
         for keeper in keepers[:found]:
             pair = _find_pair(board.documents, pairs, place, keeper)
             twin = twin if pair and pairs[pair, OUTCOME] == _UNRELATED else keeper
+        twin = 0 if _find_pair(board.documents, pairs, place, 0) else twin
         if twin:
             break
     count = elect(board.ballot, used, board.keys_needed[place], keepers, layers)
@@ -233,6 +235,7 @@ def _pass(arrays: tuple, pairs: Array, start: int, stop: int) -> tuple[int, int]
         pair, guessed = (document[PAIRS], min(guessed, place)) if unsure else (0, guessed)
         while pair:
             accepted, pair = accepted or pairs[pair, OUTCOME] == _ACCEPTED, pairs[pair, NEXT]
+        accepted = accepted and not _find_pair(board.documents, pairs, place, 0)
         board.counts[_REVIVALS] += board.statuses[place] == DUPLICATE and not accepted
         board.statuses[place], document[PAIR] = DUPLICATE if accepted else KEPT, best
         document[MATCH] = pairs[best, KEEPER] if best else document[TWIN]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dedup.arrays import Arrays
-from dedup.compiled import Array, address, inline, kernel, load32, load64, u64
+from dedup.compiled import Array, address, i64, inline, kernel, load32, load64, u64
 from dedup.index import bloom, cuckoo
 
 PLACE_BITS = 24
@@ -53,7 +53,7 @@ def places(postings: Array, shape: Shape) -> Array:
 
 @inline
 def _slot(key: u64, slots: int) -> int:
-    return np.int64((key >> u64(32)) * u64(slots) >> u64(32))
+    return i64((key >> u64(32)) * u64(slots) >> u64(32))
 
 
 @kernel

@@ -50,7 +50,7 @@ class Admission:
 
     def finish(self) -> None:
         """Each file is weighed alone too, since files that are only sent again would water its share down."""
-        for met, strangers in [*self._ids.values(), np.sum([[0, 0], *self._ids.values()], axis=0)]:
+        for met, strangers in [*self._ids.values(), sum(self._ids.values(), np.zeros(2, np.int64))]:
             if strangers >= SUSPECT_IDS and 2 * strangers > met:
                 raise DedupError(
                     f"{strangers:,} of the {met:,} ids that were seen before now have unrelated text or none, so ids "

@@ -72,7 +72,10 @@ def _judged(state: Snapshot, plan: Plan, events: Events) -> Judged:
 
 
 def _different(state: Snapshot, origins: Array) -> Array:
-    """The pairs of place and keeper that an analyst has ruled out."""
+    """The pairs of place and keeper that an analyst has ruled out.
+
+    The later text of a pair is not dropped for another keeper either, since the analyst asked to have it back.
+    """
     pairs = np.concatenate([state.different, state.different[:, ::-1]])
     if not len(pairs) or not len(pairs := pairs[np.isin(pairs[:, 0], origins)]):
         return NO_PAIRS
@@ -80,5 +83,6 @@ def _different(state: Snapshot, origins: Array) -> Array:
     for (ours, theirs), now in zip(pairs, state.latest(state.log.records(pairs[:, 1])), strict=True):
         keepers = (state.log.next + np.flatnonzero(origins == theirs)).tolist()
         keepers += [now["entry"]] if now["origin"] == theirs else []
+        keepers += [0] if ours > theirs else []
         found += [(place, keeper) for place in np.flatnonzero(origins == ours) for keeper in keepers]
     return np.array(found, np.int64).reshape(-1, 2)

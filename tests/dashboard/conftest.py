@@ -25,6 +25,12 @@ CHROMIUM_FLAGS = [
 ]
 
 
+@pytest.fixture(autouse=True)
+def same_main_module(monkeypatch):
+    """AppTest leaves the app as __main__, which every process spawned later would then run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+
+
 @pytest.fixture(scope="session")
 def news():
     return feed.generate(days=6, per_day=80, start=date(2026, 3, 1))

@@ -223,3 +223,12 @@ def test_replace_refuses_input_that_may_be_short_by_accident(store, write, rows,
         with pytest.raises(DedupError, match="--replace"):
             store.ingest(source, replace=True, **options)
     assert store.documents(ids="a")["id"].to_list() == ["a"]
+
+
+def test_a_document_called_different_stays_though_another_keeper_covers_it(store, write, rows, keepers):
+    text = write.article()
+    store.ingest(rows(a=f"{text} {write.article()}", b=f"{write.article()} {text}", c=text))
+    store.labels.set("c", keepers(store)["c"], "different")
+    assert keepers(store)["c"] is None
+    store.config.set({"hash.seed": 1}, since="all")
+    assert keepers(store)["c"] is None
