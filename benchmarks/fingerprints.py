@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -70,15 +71,22 @@ def measure(store: dedup.Store) -> None:
 
     state, count = store.storage.snapshot(), 65_536
     entries = state.log.next - 1
+    stored = generated(0, min(BATCH, entries))["simhash"]
     state.make_room(count)
-    for turn in range(1, 5):
+
+    def look_up(turn: int) -> float:
         # One in ten is a stored fingerprint with two bits changed.
         asked = generated(entries + turn, count)
-        asked["simhash"][::10] = generated(0, min(BATCH, entries))["simhash"][:count:10] ^ np.uint64(1 << 40 | 1)
-        began = time.perf_counter()
+        asked["simhash"][::10] = stored[:count:10] ^ np.uint64(1 << 40 | 1)
         found = state.engine.judge(entries + 1, Texts.empty(count), state.engine.from_summary(asked), state)
-        rate = count / (time.perf_counter() - began)
-    print(f"batches: {rate:,.0f} look-ups a second; found {(found.match[::10] > 0).mean():.1%} of the planted")
+        return (found.match[::10] > 0).mean()
+
+    look_up(0)
+    for threads in 1, 2:
+        with ThreadPoolExecutor(threads) as pool:
+            began, found = time.perf_counter(), min(pool.map(look_up, range(4 * threads, 4 * threads + 4)))
+        rate = 4 * count / (time.perf_counter() - began)
+        print(f"batches, {threads} at a time: {rate:,.0f} look-ups a second; found {found:.1%} of the planted")
     print(f"warm check: {latencies(store, 5000, 1)}")
     index, whole = size_of(store.path / "index") / entries, size_of(store.path) / entries
     print(f"{entries:,} entries: index {index:.1f} bytes each, whole store {whole:.1f}")

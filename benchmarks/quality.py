@@ -128,6 +128,7 @@ def tools(texts: list[str], is_short: bool) -> dict[str, Callable[[list[str]], I
     variants = {"dedup": {}, "dedup, TF-IDF": fitted, "dedup, no guards": {"verify.guards": False}}
     variants |= {f"{layer} layer alone": alone[layer] for layer in ("exact", weighted, "chunks")}
     variants[f"{weighted} layer alone, TF-IDF"] = alone[weighted] | fitted
+    variants["fingerprints only"] = {"store.texts": False}
     peers = [("datasketch", 0.8), ("datasketch", 0.5), ("rensa", 0.8), ("gaoya", 0.8)]
     return {name: partial(ours, settings) for name, settings in variants.items()} | {
         f"{peer} {threshold}": partial(theirs, peer, threshold) for peer, threshold in peers

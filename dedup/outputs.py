@@ -20,6 +20,7 @@ import pyarrow.parquet as pq
 from dedup.errors import DedupError
 from dedup.sources.paths import is_among
 from dedup.sources.values import array_of, is_string, jsonable, leaves, text_of
+from dedup.store.files import sync
 
 SHEET_ROWS = 1_048_576
 SHEET_COLUMNS = 16_384
@@ -54,7 +55,7 @@ def write(tables: Iterable[pa.Table], path: str | Path, inputs: Sequence[Path] =
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
-        _sync_folder(target.parent)
+        sync(target.parent)
     except OSError as error:
         raise DedupError(
             f"Cannot write {path}: {error.strerror or error}. Free some space or write elsewhere."
@@ -78,14 +79,6 @@ def check_target(path: str | Path, inputs: Sequence[Path] = ()) -> None:
         raise DedupError(f"{path} is a folder or a device. Name a file to write.")
     if is_among(path, inputs):
         raise DedupError(f"{path} is one of the inputs, and would be overwritten. Name another file to write.")
-
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def _write_parquet(tables: Iterator[pa.Table], file: BinaryIO) -> None:

@@ -33,10 +33,11 @@ def tuned(name: str) -> Tuning:
 
 
 def advice(signal: Signal) -> dict[str, Point]:
+    """By what the whole configuration scores, since that is what applying a value gives."""
     return {
-        t("Best F1"): signal.best,
-        t("Recall first"): signal.recall_first,
-        t("Precision first"): signal.precision_first,
+        t("Best F1"): signal.advised["best"],
+        t("Recall first"): signal.advised["recall_first"],
+        t("Precision first"): signal.advised["precision_first"],
     }
 
 
