@@ -22,8 +22,8 @@ _MOSTLY_SHARED = 2 / 3
 
 
 def may_link(text: str, keeper: str, cosine: float, config: Config) -> bool:
-    """Shared words raise a cosine whatever the others say, and in a short text those can be the whole point."""
-    if not config.verify.guards or cosine >= (1 + config.semantic.threshold) / 2:
+    """Shared characters raise the cosine of short Chinese texts whatever the others say, which can be the point."""
+    if not config.verify.guards or not _HAN.search(text) or cosine >= (1 + config.semantic.threshold) / 2:
         return True
     ours, theirs, lengths = _read(text, keeper)
     shared = len({*ours} & {*theirs}) / max(len({*ours}), len({*theirs}), 1)
