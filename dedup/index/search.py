@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dedup.compiled import Array, address, i64, inline, kernel, load64, popcount, u64
+from dedup.compiled import Array, address, i64, inline, kernel, load64, popcount, prefetch, u64
 from dedup.index.table import FIRST, PLACE, PLACE_BITS, SIGNATURES, Shape, admits, newest
 
 # Newest first: copies follow their source closely, and boilerplate keys never stop growing.
@@ -37,6 +37,15 @@ def is_near(words: int, max_distance: int, ours: int, place: int, theirs: int, o
 
 
 @inline
+def _eight_far(last: int, probe: u64, mask: u64, spare: u64, shape: Shape) -> bool:
+    """Whether the eight postings up to an address have the probe's key, and spare bits that rule them all out."""
+    nearest = 64
+    for n in range(8):
+        nearest = min(nearest, popcount((load64(last - 8 * n) ^ probe) & spare))
+    return nearest > shape.max_distance and load64(last - 56) & mask == probe & mask
+
+
+@inline
 def stored_hits(
     layout: Array,
     until: Array,
@@ -64,8 +73,16 @@ def stored_hits(
             if not admits(layout, segment, key, shape.cuckoo):
                 continue
             at, lowest = newest(layout, segment, key, mask)
+            if not careful:
+                # The processor does not foresee a short read backwards. The next probe will want what follows it.
+                span = min(at - lowest, 8 * room)
+                for line in range(at - span, at + span + 1, 64):
+                    prefetch(line)
             start, theirs = layout[segment, FIRST], layout[segment, SIGNATURES]
             while at >= lowest and load64(at) & mask == key and room > 0:
+                if not careful and at - 56 >= lowest and room > 8 and _eight_far(at, probe, mask, spare, shape):
+                    at, room = at - 64, room - 8
+                    continue
                 posting, at = load64(at), at - 8
                 other = i64(posting >> shift) & PLACE
                 if careful and not is_live(until, start + other, base + place):
