@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dedup.compiled import Array, inline, step
+from dedup.compiled import Array, i64, inline, step, u64
 from dedup.index.search import MOST_HITS
 from dedup.verdict import CHUNKS, SIMHASH
 
@@ -17,6 +17,8 @@ _RUNNER_UP = 2
 _COMMON = 8
 # What a key adds to the rarity of its only keeper. Two keepers get a quarter each, and more get nothing.
 _SOLE_KEY = 4
+# By the number of a key's keepers, the votes and the rarity that each gets.
+_SHARES = np.array([(0, 0)] + [(_VOTE // n, _SOLE_KEY // n**2) for n in range(1, MOST_HITS + 1)])
 
 # The columns of a ballot, a hash table of keepers. Its ORDER column lists the slots in use.
 KEEPER, VOTES, SUPPORT, RARITY, LAYER, ORDER = range(6)
@@ -29,17 +31,20 @@ def empty_ballot(most_leads: int) -> Array:
 @inline
 def vote(ballot: Array, used: int, keepers: Array, found: int, layer: int) -> int:
     """Count one key, which `found` keepers have. Returns how many slots are in use."""
-    for keeper in keepers[:found]:
-        slot = keeper * 0x9E3779B1 >> 12 & len(ballot) - 1
-        while ballot[slot, KEEPER] and ballot[slot, KEEPER] != keeper:
-            slot = slot + 1 & len(ballot) - 1
+    votes, rarity = _SHARES[found, 0] * (2 if layer == SIMHASH else 1), _SHARES[found, 1]
+    support, mask = 1 if found >= _COMMON else _KEY_SUPPORT, u64(len(ballot) - 1)
+    for n in range(found):
+        keeper = i64(keepers[n])
+        slot = u64(keeper * 0x9E3779B1 >> 12) & mask
+        while ballot[slot, KEEPER] != keeper and ballot[slot, KEEPER]:
+            slot = slot + u64(1) & mask
         entry = ballot[slot]
         if not entry[KEEPER]:
             entry[KEEPER], entry[VOTES], entry[SUPPORT], entry[RARITY], entry[LAYER] = keeper, 0, 0, 0, layer
-            ballot[used, ORDER], used = slot, used + 1
-        entry[VOTES] += _VOTE // found * (2 if layer == SIMHASH else 1)
-        entry[SUPPORT] += 1 if found >= _COMMON else _KEY_SUPPORT
-        entry[RARITY] += _SOLE_KEY // found**2
+            ballot[u64(used), ORDER], used = slot, used + 1
+        entry[VOTES] += votes
+        entry[SUPPORT] += support
+        entry[RARITY] += rarity
         entry[LAYER] = min(entry[LAYER], layer)
     return used
 
@@ -48,11 +53,11 @@ def vote(ballot: Array, used: int, keepers: Array, found: int, layer: int) -> in
 def _leader(ballot: Array, used: int, column: int, support: int) -> int:
     """The slot with the most in a column, or -1. Ties go to the earliest, and chunks alone need that much support."""
     best, most, keeper = -1, 0, 0
-    for slot in ballot[:used, ORDER]:
-        entry = ballot[slot]
-        eligible = entry[LAYER] != CHUNKS or entry[SUPPORT] >= support
-        if eligible and (entry[column] > most or (entry[column] == most and entry[KEEPER] < keeper)):
-            best, most, keeper = slot, entry[column], entry[KEEPER]
+    for n in range(used):
+        entry = ballot[u64(ballot[n, ORDER])]
+        score = entry[u64(column)] * ((entry[LAYER] != CHUNKS) | (entry[SUPPORT] >= support))
+        if score >= max(most, 1) and (score > most or entry[KEEPER] < keeper):
+            best, most, keeper = ballot[n, ORDER], score, entry[KEEPER]
     return best
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from dedup import settle, verify
 from dedup.arrays import Arrays
 from dedup.candidates import MOST_CANDIDATES
-from dedup.compiled import Array, address
+from dedup.compiled import Array, address, kernel, u64
 from dedup.config import Config
 from dedup.index import shards
 from dedup.index.search import Found, search
@@ -23,12 +23,15 @@ from dedup.layers.layer import Documents, Keys, Layer
 from dedup.layers.minhash import MinHash, Scheme
 from dedup.layers.simhash import SimHash
 from dedup.layers.url import Url
-from dedup.parallel import each
+from dedup.parallel import each, even_share, together
 from dedup.text.texts import Texts, slices
 from dedup.text.tokeniser import tokenize
 from dedup.verdict import LAYERS
 
 NO_PAIRS = np.empty((0, 2), np.int64)
+# What one task takes on.
+_PROBES, _COMPARED_BYTES = 1 << 16, 8 << 20
+_WORTH_THREADS = 1 << 19
 
 
 class Keepers(Protocol):
@@ -56,7 +59,16 @@ class Table(NamedTuple):
 
 
 class Fingerprints(NamedTuple):
-    """Of consecutive documents."""
+    """Of a batch. Postings and probes go by table, sorted and each once; signatures go by layer."""
+
+    words: Array
+    postings: Arrays
+    probes: Arrays
+    signatures: Arrays
+
+
+class Share(NamedTuple):
+    """Of consecutive documents, before the batch's keys are sorted."""
 
     words: Array
     keys: list[Keys]
@@ -71,9 +83,6 @@ class Verdicts:
     layer: Array
     stage: Array
     evidence: Array
-    postings: Arrays
-    """Sorted, by table, and of every document."""
-    signatures: Arrays
     search_seconds: float
 
 
@@ -88,34 +97,33 @@ class Engine:
         ]
 
     def judge(
-        self,
-        base: int,
-        texts: Texts,
-        fingerprints: Sequence[Fingerprints],
-        keepers: Keepers,
-        different: Array = NO_PAIRS,
+        self, base: int, texts: Texts, fingerprints: Fingerprints, keepers: Keepers, different: Array = NO_PAIRS
     ) -> Verdicts:
         """Decide each text, in arrival order. The first has the number `base`."""
-        began, signatures = time.perf_counter(), self.signatures(fingerprints)
-        look_up = partial(self._look_up, base, fingerprints, signatures, keepers)
-        looked_up = each(look_up, range(len(self.tables)), len(fingerprints) > 1)
-        postings = {table.name: own for table, (own, _) in zip(self.tables, looked_up, strict=True)}
+        began, counts = time.perf_counter(), [len(fingerprints.probes[table.name]) for table in self.tables]
+        starts = [(n, start) for n, count in enumerate(counts) for start in range(0, count or not n, _PROBES)]
+        found = each(partial(self._look_up, base, fingerprints, keepers), starts, sum(counts) > _PROBES // 4)
         search_seconds = time.perf_counter() - began
-        compare = partial(self.evidence, base, texts, signatures, keepers)
-        needed = votes_needed(texts.sizes) * (_joined([part.words for part in fingerprints]) > 0)
-        tables, found = self._described(postings, signatures), [found for _, found in looked_up]
+        compare = partial(self.evidence, base, texts, fingerprints.signatures, keepers)
+        needed, tables = votes_needed(texts.sizes) * (fingerprints.words > 0), self._described(fingerprints)
         status, rows, evidence = settle.settle(base, keepers.until, tables, found, needed, different, compare)
         match, layer, pair, stage = rows[:, : settle.STAGE + 1].T
-        return Verdicts(status, match, layer, stage, evidence.take(pair), postings, signatures, search_seconds)
+        return Verdicts(status, match, layer, stage, evidence.take(pair), search_seconds)
 
-    def fingerprint(self, texts: Texts, urls: Array) -> list[Fingerprints]:
-        return each(lambda share: self._fingerprint(share.start, texts[share], urls[share]), slices(texts.sizes))
+    def fingerprint(self, texts: Texts, urls: Array) -> Fingerprints:
+        shares = each(lambda share: self._share(share.start, texts[share], urls[share]), slices(texts.sizes))
+        return self._gathered(shares)
 
     def compare(self, new: Texts, kept: Texts) -> Array:
-        if len(new) <= MOST_CANDIDATES:
+        if len(new) <= MOST_CANDIDATES or new.total_size() + kept.total_size() < _WORTH_THREADS:
             return verify.compare(new, kept, self.config)
-        shares = slices(new.sizes + kept.sizes)
-        return _joined(each(lambda share: verify.compare(new[share], kept[share], self.config), shares))
+        # Pages with the same boilerplate meet again and again, so large shares by keeper have the fewest texts.
+        order = kept.addresses.argsort()
+        new, kept, evidence = new[order], kept[order], np.empty(len(order), verify.EVIDENCE)
+        sizes = new.sizes + kept.sizes * (np.diff(kept.addresses, prepend=0) != 0)
+        shares = slices(sizes, even_share(int(sizes.sum()), _WORTH_THREADS // 2, _COMPARED_BYTES))
+        evidence[order] = _joined(each(lambda share: verify.compare(new[share], kept[share], self.config), shares))
+        return evidence
 
     def reasons(self, new: Texts, kept: Texts, evidence: Array) -> pa.LargeStringArray:
         return verify.reasons(new, kept, evidence)
@@ -124,19 +132,6 @@ class Engine:
         """Whether each new text has little to do with the old one, which has that number, that it would replace."""
         shared = np.maximum(self.compare(new, old)["coverage"], self.compare(old, new)["coverage"])
         return (shared < self.config.verify.related_coverage) & (old.sizes > 0)
-
-    def signatures(self, fingerprints: Sequence[Fingerprints]) -> Arrays:
-        return {
-            table.layer: _joined([part.keys[n].signatures for part in fingerprints])
-            for n, table in enumerate(self.tables)
-            if fingerprints[0].keys[n].signatures.ndim > 1 and not table.shard
-        }
-
-    def postings(self, table: int, fingerprints: Sequence[Fingerprints]) -> Array:
-        """Sorted, and each once."""
-        postings = _sorted([part.keys[table].postings for part in fingerprints])
-        repeated = postings[1:] == postings[:-1]
-        return np.delete(postings, repeated.nonzero()[0]) if np.count_nonzero(repeated) else postings
 
     def _layers(self) -> list[Layer]:
         config = self.config
@@ -155,40 +150,44 @@ class Engine:
         """On pairs of a place in the batch and a keeper's number."""
         return self.compare(texts[places], texts_of(numbers, base, texts, keepers.texts))
 
-    def _fingerprint(self, first: int, texts: Texts, urls: Array) -> Fingerprints:
+    def _share(self, first: int, texts: Texts, urls: Array) -> Share:
         documents = Documents(first, tokenize(texts), urls)
         return self._sharded(documents.tokens.words, [layer.keys(documents) for layer in self.layers])
 
-    def _sharded(self, words: Array, by_layer: list[Keys]) -> Fingerprints:
+    def _sharded(self, words: Array, by_layer: list[Keys]) -> Share:
         keys: list[Keys] = []
         count = self.config.store.shards
         for layer, (postings, probes, signatures) in zip(self.layers, by_layer, strict=True):
             asked = [None] * count if probes is None else shards.split(probes, layer.shape, count)
             keys += map(Keys, shards.split(postings, layer.shape, count), asked, [signatures] * count)
-        return Fingerprints(words, keys)
+        return Share(words, keys)
 
-    def _look_up(
-        self, base: int, fingerprints: Sequence[Fingerprints], signatures: Arrays, keepers: Keepers, n: int
-    ) -> tuple[Array, Found]:
-        table, postings = self.tables[n], self.postings(n, fingerprints)
-        more = [probes for part in fingerprints if (probes := part.keys[n].probes) is not None]
-        probes, own = _sorted(more) if more else postings, signatures.get(table.layer, postings)
-        return postings, search(keepers.layout(table.name), keepers.until, base, probes, postings, own, n, table.shape)
+    def _gathered(self, shares: Sequence[Share]) -> Fingerprints:
+        postings, probes, signatures = {}, {}, {}
+        for table, *keys in zip(self.tables, *(share.keys for share in shares), strict=True):
+            postings[table.name] = [part.postings for part in keys]
+            if keys[0].probes is not None:
+                probes[table.name] = [part.probes for part in keys]
+            if keys[0].signatures.ndim > 1 and not table.shard:
+                signatures[table.layer] = _joined([part.signatures for part in keys])
+        sorts = [partial(_sorted, parts) for parts in (*probes.values(), *postings.values())]
+        done = iter(together(sorts, len(shares) > 1))
+        asked, posted = ({name: next(done) for name in names} for names in (probes, postings))
+        return Fingerprints(_joined([share.words for share in shares]), posted, posted | asked, signatures)
 
-    def _described(self, postings: Arrays, signatures: Arrays) -> Array:
+    def _look_up(self, base: int, fingerprints: Fingerprints, keepers: Keepers, part: tuple[int, int]) -> Found:
+        (n, start), table = part, self.tables[part[0]]
+        probes, postings = fingerprints.probes[table.name][start : start + _PROBES], fingerprints.postings[table.name]
+        own = fingerprints.signatures.get(table.layer, postings)
+        return search(keepers.layout(table.name), keepers.until, base, probes, postings, own, n, table.shape)
+
+    def _described(self, fingerprints: Fingerprints) -> Array:
         """The batch's tables as `settle` reads them, and a last row that counts their postings."""
         rows, before = [], 0
         for table in self.tables:
-            own = postings[table.name]
-            rows.append(
-                [
-                    LAYERS.index(table.layer),
-                    address(own),
-                    address(signatures.get(table.layer, own)),
-                    before,
-                    *table.shape,
-                ]
-            )
+            own = fingerprints.postings[table.name]
+            signatures = fingerprints.signatures.get(table.layer, own)
+            rows.append([LAYERS.index(table.layer), address(own), address(signatures), before, *table.shape])
             before += len(own)
         return np.array([*rows, [before] * 9], np.int64)
 
@@ -210,6 +209,16 @@ def _joined(parts: Sequence[Array]) -> Array:
 
 
 def _sorted(parts: Sequence[Array]) -> Array:
-    whole = np.concatenate(parts)
-    whole.sort()
-    return whole
+    """Each key once."""
+    keys = np.concatenate(parts)
+    keys.sort()
+    return keys[: _squeeze(keys)]
+
+
+@kernel
+def _squeeze(keys: Array) -> int:
+    count = min(1, len(keys))
+    for n in range(1, len(keys)):
+        key, is_new = keys[u64(n)], keys[u64(n)] != keys[u64(count - 1)]
+        keys[u64(count)], count = key, count + is_new
+    return count

@@ -52,6 +52,16 @@ def each(function: Callable[[T], R], items: Sequence[T], worthwhile: bool = True
     return list(_pool().map(function, items) if spread and threads() > 1 else map(function, items))
 
 
+def together(tasks: Sequence[Callable[[], R]], worthwhile: bool = True) -> list[R]:
+    return each(lambda n: tasks[n](), range(len(tasks)), worthwhile)
+
+
+def even_share(total: int, least: int, most: int) -> int:
+    """The largest size within these limits that cuts a total into as many shares for each thread or worker."""
+    slots = cluster.slots if (cluster := WORKERS.get()) else threads()
+    return max(least, total // (slots * (total // (slots * most) + 1)) + 1)
+
+
 def ahead(items: Iterable[T], depth: int = 2) -> Iterator[T]:
     """The same items, produced on another thread up to `depth` before they are needed."""
     following = functools.partial(copy_context().run, next, iter(items), None)

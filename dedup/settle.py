@@ -146,26 +146,31 @@ def _prepare(
 def _hits(board: _Board, table: Array, lead: Array, document: Array, keepers: Array) -> int:
     """Write the newest live keepers that have a lead's key, first the batch's and then the store's."""
     base, place, skip = board.base, lead[search.DOCUMENT], board.skips[table[FIRST_SKIP] :]
-    found = read = 0
+    postings, shift, depth, words = table[POSTINGS], u64(table[SPARE_BITS]), table[DEPTH], table[WORDS]
+    floor, watching, found, read = i64(lead[search.FLOOR]), document[WATCHED], 0, 0
     at = run = i64(lead[search.CEILING]) - 1
-    while at >= lead[search.FLOOR] and read < table[DEPTH] and found < MOST_HITS:
-        other = i64(load64(table[POSTINGS] + 8 * at) >> u64(table[SPARE_BITS])) & PLACE
+    while at >= floor and read < depth and found < MOST_HITS:
+        other = i64(load64(postings + 8 * at) >> shift) & PLACE
         if board.statuses[other] == KEPT and is_live(board.until, base + other, base + place):
-            if is_near(table[WORDS], table[MAX_DISTANCE], table[SIGNATURES], place, table[SIGNATURES], other):
-                keepers[found], board.watched[document[WATCHED]] = base + other, other
-                found, document[WATCHED] = found + 1, document[WATCHED] + 1
+            if not words or is_near(words, table[MAX_DISTANCE], table[SIGNATURES], place, table[SIGNATURES], other):
+                keepers[u64(found)], board.watched[u64(watching + found)] = base + other, other
+                found += 1
             read, at, run = read + 1, at - 1, at - 1
         else:
             # Remember for this pass where a run of duplicates ends, or a flood of them would be quadratic.
             at = (skip[at] & 0xFFFFFFFF) - 1 if skip[at] >> 32 == board.counts[_PASSES] else at - 1
             skip[run] = board.counts[_PASSES] << 32 | at + 1
             document[EXPIRES] = min(document[EXPIRES], board.counts[_REVIVALS] + 1)
-    cut_short = read == table[DEPTH] and found < MOST_HITS
+    document[WATCHED] = watching + found
+    cut_short = read == depth and found < MOST_HITS
     for hit in range(lead[search.HITS_FROM], lead[search.HITS_TO]):
-        if found < MOST_HITS and read + board.hits[hit, search.DEPTH] < table[DEPTH]:
-            keepers[found], found = board.hits[hit, search.KEEPER], found + 1
-        cut_short |= found < MOST_HITS and read + board.hits[hit, search.DEPTH] >= table[DEPTH]
-    if cut_short and read > 0 and table[WORDS]:  # by documents that are no hits, and so are not watched
+        if found == MOST_HITS:
+            break
+        if read + board.hits[u64(hit), search.DEPTH] >= depth:
+            cut_short = True
+            break
+        keepers[u64(found)], found = board.hits[u64(hit), search.KEEPER], found + 1
+    if cut_short and read > 0 and words:  # by documents that are no hits, and so are not watched
         document[EXPIRES] = 0
     return found
 

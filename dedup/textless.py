@@ -1,7 +1,5 @@
 """The engine of a store that keeps fingerprints only. With no text to verify, SimHash's distance decides."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pyarrow as pa
 
@@ -25,12 +23,11 @@ def engine_for(config: Config, scheme: Scheme) -> Engine:
 
 
 class Textless(Engine):
-    def summary(self, fingerprints: Sequence[Fingerprints]) -> Arrays:
+    def summary(self, fingerprints: Fingerprints) -> Arrays:
         """All that is kept of some texts."""
-        words = np.concatenate([part.words for part in fingerprints]).astype(np.uint64)
-        return self.signatures(fingerprints) | {WORDS: words.reshape(-1, 1)}
+        return fingerprints.signatures | {WORDS: fingerprints.words.astype(np.uint64).reshape(-1, 1)}
 
-    def from_summary(self, summary: Arrays) -> list[Fingerprints]:
+    def from_summary(self, summary: Arrays) -> Fingerprints:
         words, keys = summary[WORDS][:, 0].astype(np.int64), []
         for layer in self.layers:
             signatures = summary[layer.name]
@@ -39,7 +36,7 @@ class Textless(Engine):
             else:
                 postings = pack_all(signatures[words > 0, 0], np.flatnonzero(words))
             keys.append(Keys(postings, None, signatures))
-        return [self._sharded(words, keys)]
+        return self._gathered([self._sharded(words, keys)])
 
     def reasons(self, new: Texts, kept: Texts, evidence: Array) -> pa.LargeStringArray:
         bits = self.config.simhash.bits
@@ -49,7 +46,7 @@ class Textless(Engine):
     def unrelated(self, new: Texts, old: Texts, numbers: Array, keepers: Keepers) -> Array:
         unrelated, stored = super().unrelated(new, old, numbers, keepers), old.sizes == 0
         if self.config.simhash.enabled and stored.any():
-            own = self.signatures(self.fingerprint(new[stored], np.zeros(stored.sum(), np.uint64)))[SimHash.name]
+            own = self.fingerprint(new[stored], np.zeros(stored.sum(), np.uint64)).signatures[SimHash.name]
             distances = np.bitwise_count(own ^ keepers.signatures(numbers[stored], SimHash.name, own.shape[1]))
             unrelated[stored] = distances.sum(axis=1) > self.config.simhash.bits / 4
         return unrelated

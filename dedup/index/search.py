@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dedup.compiled import Array, address, i64, inline, kernel, load64, popcount, prefetch, u64
-from dedup.index.table import FIRST, PLACE, PLACE_BITS, SIGNATURES, Shape, admits, newest
+from dedup.index.table import FIRST, PLACE, PLACE_BITS, SIGNATURES, Shape, admits, key_mask, newest
 
 # Newest first: copies follow their source closely, and boilerplate keys never stop growing.
 MOST_HITS = 16
@@ -25,7 +25,7 @@ class Found(NamedTuple):
 @inline
 def is_live(until: Array, keeper: int, number: int) -> bool:
     """Whether a keeper still stands when the document of that number arrives."""
-    return until[keeper] == 0 or until[keeper] > number
+    return until[u64(keeper)] == 0 or until[u64(keeper)] > number
 
 
 @inline
@@ -113,22 +113,29 @@ def _search(
     fields: tuple,
     leads: Array,
     hits: Array,
+    admitted: Array,
+    floor: int,
 ) -> tuple[int, int]:
     shape = Shape(*fields)
     shift = u64(shape.spare_bits)
-    floor = ceiling = led = hit = 0
+    # The gates turn most probes away. In a loop this short, the processor waits for many of their lines at once.
+    for segment in range(len(layout)):
+        for n in range(len(probes)):
+            if admits(layout, segment, probes[n] >> shift + u64(PLACE_BITS) << shift + u64(PLACE_BITS), shape.cuckoo):
+                admitted[n] = True
+    ceiling = led = hit = 0
     for n in range(len(probes)):
         probe = probes[n]
-        if n and probe == probes[n - 1]:
-            continue
         # Probes and postings are both sorted, so the batch's side is a merge.
         own, place = probe >> shift, i64(probe >> shift) & PLACE
-        while floor < len(postings) and postings[floor] >> shift < own - u64(place):
+        while floor < len(postings) and postings[u64(floor)] >> shift < own - u64(place):
             floor += 1
         ceiling = max(floor, ceiling)
-        while ceiling < len(postings) and postings[ceiling] >> shift < own:
+        while ceiling < len(postings) and postings[u64(ceiling)] >> shift < own:
             ceiling += 1
-        first_hit, hit = hit, stored_hits(layout, until, base, probe, signatures, shape, ceiling - floor, hits, hit)
+        first_hit = hit
+        if admitted[n]:
+            hit = stored_hits(layout, until, base, probe, signatures, shape, ceiling - floor, hits, hit)
         met = hit > first_hit or ceiling - floor > shape.depth
         for earlier in range(ceiling - 1, floor - 1, -1):
             if met:
@@ -148,5 +155,6 @@ def search(
 ) -> Found:
     """The leads of some sorted probes of a batch whose first document has the number `base`."""
     leads, hits = np.empty((len(probes), 6), np.int32), np.empty((len(probes) * MOST_HITS, 2), np.uint32)
-    led, hit = _search(layout, until, base, probes, postings, address(signatures), table, tuple(shape), leads, hits)
+    admitted, floor = np.zeros(len(probes), bool), postings.searchsorted(probes[0] & key_mask(shape)) if len(probes) else 0
+    led, hit = _search(layout, until, base, probes, postings, address(signatures), table, tuple(shape), leads, hits, admitted, floor)
     return Found(leads[:led].copy(), hits[:hit].copy())

@@ -2,6 +2,7 @@
 
 import dataclasses
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,12 @@ import pyarrow as pa
 from dedup.arrays import Arrays, to_arrow
 from dedup.compiled import Array
 from dedup.errors import DedupError
+from dedup.parallel import together
 from dedup.stopwatch import Stopwatch
 from dedup.store import block
 from dedup.store.block import Block
-from dedup.store.files import LOG, NewFiles
+from dedup.store.files import LOG, Mapped, NewFiles
+from dedup.store.index import WORTH_THREADS
 from dedup.store.judging import Judged, judge
 from dedup.store.plan import Events
 from dedup.store.record import DELETE, EDIT, OWN, PUT
@@ -49,10 +52,12 @@ class Draft:
         if first + len(records) >= OWN:
             raise DedupError(f"A store holds {OWN - 1:,} events at most. Export it and start a new one.")
         with self.watch("write"):
-            state.log = state.log.with_block(self._block(first, judged, events), self.files)
-            state.index = state.index.with_entries(first, records, verdicts.postings, verdicts.signatures, self.files)
+            tasks = state.index.writers(first, records, judged.fingerprints, self.files)
+            written, *segment = together([self._block(first, judged, events), *tasks], len(records) > WORTH_THREADS)
+            state.log = state.log.with_block(Block(written), self.files)
+            state.index = state.index.with_segment(segment, self.files)
             self._add_verdicts(first, judged, events)
-            self.add_fingerprints(first, records, verdicts.signatures)
+            self.add_fingerprints(first, records, judged.fingerprints.signatures)
             self._add_consequences(first, judged, events)
 
     def add_fingerprints(self, first: int, records: Array, signatures: Arrays) -> None:
@@ -64,7 +69,8 @@ class Draft:
                 columns[name] = own[places, word] if word < own.shape[1] else pa.nulls(len(places), pa.uint64())
         self.fingerprints.add(**columns)
 
-    def _block(self, first: int, judged: Judged, events: Events) -> Block:
+    def _block(self, first: int, judged: Judged, events: Events) -> Callable[[], Mapped]:
+        """The task that writes the entries to the log."""
         records, sources, engine = judged.plan.records, judged.plan.sources, self.state.engine
         ids, rows, texts, summary = Texts.empty(len(records)), pa.table({}), judged.own, {}
         if events.ids is not None and events.rows is not None:
@@ -76,7 +82,8 @@ class Draft:
             # A run that stores nothing still hands its texts back.
             summary = engine.summary(judged.fingerprints)
             texts = Texts.empty(len(records)) if self.files.durable else texts
-        return Block(self.files.write(LOG, first, len(records), block.encoded(records, ids, texts, rows, summary)))
+        write = self.files.write
+        return lambda: write(LOG, first, len(records), block.encoded(records, ids, texts, rows, summary))
 
     def _add_verdicts(self, first: int, judged: Judged, events: Events) -> None:
         state, verdicts, kinds = self.state, judged.verdicts, judged.plan.records["event"]

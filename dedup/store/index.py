@@ -1,13 +1,14 @@
 """The store's index: its segments, each a common file and a file for each shard. All of it derives from the log."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import chain, groupby
 
 import numpy as np
 
-from dedup.arrays import Arrays, Pieces
+from dedup.arrays import Pieces
 from dedup.compiled import Array, u64
-from dedup.engine import Engine
+from dedup.engine import Engine, Fingerprints
 from dedup.index import segment, shards
 from dedup.index.segment import Segment, Sieve
 from dedup.index.table import PLACE, Shape, pack_all, places
@@ -19,7 +20,8 @@ COMMON = "common"
 IDS, MEMBERS = "ids", "members"
 """Every entry by its id, and every duplicate by its keeper."""
 _MOST_BYTES = 1 << 30
-_WORTH_THREADS = 2000
+WORTH_THREADS = 2000
+"""In entries."""
 
 
 def member_keys(keepers: Array) -> Array:
@@ -50,26 +52,35 @@ class Index:
             self._layouts[table] = segment.layout(self.segments, table)
         return self._layouts[table]
 
-    def with_entries(
-        self, first: int, records: Array, postings: Arrays, signatures: Arrays, files: NewFiles
-    ) -> "Index":
-        """Add a segment for these entries, given the sorted postings of them all, and merge what is due."""
-        kept, duplicates = records["status"] == KEPT, np.flatnonzero(records["status"] == DUPLICATE)
-        common = {
-            IDS: np.sort(pack_all(records["id_low"], np.arange(len(records)))),
-            MEMBERS: np.sort(pack_all(member_keys(records["match"][duplicates]), duplicates)),
-        }
+    def writers(
+        self, first: int, records: Array, fingerprints: Fingerprints, files: NewFiles
+    ) -> list[Callable[[], Mapped]]:
+        """For each file of the segment that indexes these entries, the task that writes it."""
+        engine, postings = self.engine, fingerprints.postings
 
-        def write(part: str) -> Mapped:
-            shapes, gate = self._shapes[part], self.engine.config.bloom
-            if part == COMMON:
-                checked = (layer.name for layer in self.engine.layers if layer.shape.signature_words)
-                extra = ((f"{name}.signatures", signatures[name]) for name in checked)
-                return files.write(part, first, len(records), chain(segment.build(common, shapes, gate), extra))
+        def common(shapes: dict[str, Shape]) -> Pieces:
+            duplicates = np.flatnonzero(records["status"] == DUPLICATE)
+            tables = {
+                IDS: np.sort(pack_all(records["id_low"], np.arange(len(records)))),
+                MEMBERS: np.sort(pack_all(member_keys(records["match"][duplicates]), duplicates)),
+            }
+            yield from segment.build(tables, shapes, engine.config.bloom)
+            checked = (layer.name for layer in engine.layers if layer.shape.signature_words)
+            yield from ((f"{name}.signatures", fingerprints.signatures[name]) for name in checked)
+
+        def shard(shapes: dict[str, Shape]) -> Pieces:
+            kept = records["status"] == KEPT
             own = {name: postings[name][kept[places(postings[name], shape)]] for name, shape in shapes.items()}
-            return files.write(part, first, len(records), segment.build(own, shapes, gate))
+            return segment.build(own, shapes, engine.config.bloom)
 
-        index = Index(self.engine, self.files + each(write, list(self._shapes), len(records) > _WORTH_THREADS))
+        def write(part: str, shapes: dict[str, Shape]) -> Mapped:
+            return files.write(part, first, len(records), (common if part == COMMON else shard)(shapes))
+
+        return [partial(write, *item) for item in self._shapes.items()]
+
+    def with_segment(self, written: Iterable[Mapped], files: NewFiles) -> "Index":
+        """Add the newest segment, and merge what is due."""
+        index = Index(self.engine, [*self.files, *written])
         count = segment.due(index._sizes(), lambda n: index._fits(slice(-n, None)))
         return index._merged(len(index.segments) - count, len(index.segments), files) if count else index
 
@@ -124,7 +135,7 @@ class Index:
                 yield from ((name, s.arrays[name]) for s in old if name.endswith(".signatures"))
 
         new = each(
-            lambda part: files.write(part, first, count, pieces(part)), list(self._shapes), count > _WORTH_THREADS
+            lambda part: files.write(part, first, count, pieces(part)), list(self._shapes), count > WORTH_THREADS
         )
         for mapped in chain(*self._groups[start:stop]):
             files.discard(mapped.file)

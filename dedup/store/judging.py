@@ -19,7 +19,7 @@ class Judged(NamedTuple):
     """Its records hold each entry's status and match."""
     own: Texts
     """The text that each entry brings, if it brings one."""
-    fingerprints: list[Fingerprints]
+    fingerprints: Fingerprints
     verdicts: Verdicts
 
 

@@ -26,7 +26,7 @@ class Events:
     texts: Texts | None = None
     rows: pa.Table | None = None
     """These three have an item for each event, if any event brings its own."""
-    fingerprints: list[Fingerprints] | None = None
+    fingerprints: Fingerprints | None = None
     """Of `texts`, if they were made ahead."""
     source: str = ""
     """The name of the file that they came from."""

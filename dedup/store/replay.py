@@ -7,7 +7,7 @@ import numpy as np
 from dedup.compiled import Array
 from dedup.engine import Engine
 from dedup.errors import DedupError
-from dedup.parallel import Progress
+from dedup.parallel import Progress, together
 from dedup.sources.batch import BATCH_BYTES, BATCH_ROWS
 from dedup.store import events
 from dedup.store.block import signatures_of
@@ -66,10 +66,8 @@ def reindex(draft: Draft, engine: Engine, progress: Progress) -> None:
             texts = state.log.texts(records["origin"])
             texts.sizes *= judged
             fingerprints = engine.fingerprint(texts, records["url"].copy())
-        postings = {table.name: engine.postings(n, fingerprints) for n, table in enumerate(engine.tables)}
-        signatures = engine.signatures(fingerprints)
-        index = index.with_entries(first, records, postings, signatures, draft.files)
-        draft.add_fingerprints(first, records, signatures)
+        index = index.with_segment(together(index.writers(first, records, fingerprints, draft.files)), draft.files)
+        draft.add_fingerprints(first, records, fingerprints.signatures)
         progress(numbers[-1] / state.log.next)
     state.index = index
 

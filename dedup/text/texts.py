@@ -62,10 +62,6 @@ class Texts:
         # For a few texts, setting up numpy's reduction costs more than all the rest of tokenising.
         return sum(self.sizes.tolist()) if len(self.sizes) < 32 else int(self.sizes.sum())
 
-    def cut(self, starts: Array, ends: Array) -> "Texts":
-        """A range of bytes from each text."""
-        return Texts(self.addresses + starts, (ends - starts).astype(np.int64), self.owner)
-
     def to_arrow(self) -> pa.LargeStringArray:
         offsets = np.zeros(len(self) + 1, np.int64)
         self.sizes.cumsum(out=offsets[1:])
@@ -80,10 +76,10 @@ def _copy(addresses: Array, offsets: Array, data: int) -> None:
         copy(data + offsets[text], addresses[text], offsets[text + 1] - offsets[text])
 
 
-def slices(sizes: Array) -> list[slice]:
-    """Cut consecutive items of these sizes into shares of work of about SLICE_BYTES."""
+def slices(sizes: Array, size: int = SLICE_BYTES) -> list[slice]:
+    """Cut consecutive items of these sizes into shares of work of about `size` bytes."""
     ends = sizes.cumsum()
-    if not len(ends) or ends[-1] <= SLICE_BYTES:
+    if not len(ends) or ends[-1] <= size:
         return [slice(0, len(sizes))]
-    cuts = {0, len(sizes), *ends.searchsorted(np.arange(SLICE_BYTES, ends[-1], SLICE_BYTES)).tolist()}
+    cuts = {0, len(sizes), *ends.searchsorted(np.arange(size, ends[-1], size)).tolist()}
     return [slice(start, stop) for start, stop in pairwise(sorted(cuts))]

@@ -8,6 +8,7 @@ mispredicted too often. Whatever they have no shortcut for goes to the reader.
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from dedup.compiled import (
     Array,
@@ -75,7 +76,7 @@ def tokenize(texts: Texts) -> Tokens:
     count = len(texts.sizes)
     room = texts.total_size() + _PADDING + 8 & ~7
     # One block, which the allocator hands out again. Several would be returned to the system and faulted in anew.
-    block = np.empty(18 * room, np.uint8)
+    block = np.frombuffer(pa.allocate_buffer(18 * room), np.uint8)
     tokens = Tokens(
         np.ndarray(room, np.uint64, block),
         block[16 * room : 17 * room],

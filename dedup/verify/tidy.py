@@ -46,7 +46,8 @@ def _can_cut(text: Text, at: int, left: int) -> bool:
 
 
 @step
-def without_tags(words: Words, text: Text) -> Text:
+def between_tags(words: Words, text: Text) -> tuple[int, int]:
+    """The first token that belongs to no tag, and how many there are from it on."""
     start, end = 0, text.size
     for _ in range(_LONGEST_TAG):
         cut = _tag_end(words, text, start)
@@ -56,7 +57,7 @@ def without_tags(words: Words, text: Text) -> Text:
     for cut in range(end - 1, max(start, end - _LONGEST_TAG), -1):
         if _tag_end(words, text, cut) >= end and _can_cut(text, cut, cut - start):
             end = cut
-    return shifted(text, start, end - start)
+    return start, end - start
 
 
 @step

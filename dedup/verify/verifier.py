@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dedup.compiled import Array, inline, kernel
+from dedup.compiled import Array, i64, inline, kernel, mix, rotate, u64
 from dedup.config import Config
 from dedup.text.texts import Texts
 from dedup.text.tokeniser import tokenize
@@ -13,23 +13,29 @@ from dedup.verify.coverage import ROOM, coverage, index_runs
 from dedup.verify.evidence import DUPLICATE, EVIDENCE, RELATED
 from dedup.verify.guards import NOTES, guard
 from dedup.verify.lexicon import lexicon, open_words
-from dedup.verify.text import Span, columns, pointer, text_of
-from dedup.verify.tidy import without_markup, without_tags
+from dedup.verify.text import Span, Text, columns, pointer, shifted, text_of
+from dedup.verify.tidy import between_tags, without_markup
 
-# The rows of a line-up, which lists each new text once and then its keepers. A new text's PAIR is -1.
-_ADDRESS, _SIZE, _PAIR = range(3)
+# The rows of a roll, which lists each text once. START and LENGTH are those of its tokens, once tidied.
+_ADDRESS, _SIZE, _START, _LENGTH = range(4)
 
 
 def compare(new: Texts, kept: Texts, config: Config) -> Array:
-    """The evidence on each pair (new[i], kept[i]). It depends on nothing but the two texts and the settings."""
-    evidence, line_up = np.zeros(len(new), EVIDENCE), np.empty((3, 2 * len(new)), np.int64)
-    count, longest = _line_up(new.addresses, new.sizes, kept.addresses, kept.sizes, line_up)
-    tokens = tokenize(Texts(line_up[_ADDRESS, :count], line_up[_SIZE, :count], None))
+    """The evidence on each pair (new[i], kept[i]). It depends on nothing but the two texts and the settings.
+
+    A text is tokenised once however many pairs it is in, and neighbouring pairs with one keeper share its table.
+    """
+    evidence, roll = np.zeros(len(new), EVIDENCE), np.empty((4, 2 * len(new)), np.int64)
+    pairs, slots = np.empty((2, len(new)), np.int64), np.zeros(4 << len(new).bit_length(), np.int32)
+    count = _enrol(new.addresses, new.sizes, slots, roll, 0, pairs[0])[0]
+    count, longest = _enrol(kept.addresses, kept.sizes, slots, roll, count, pairs[1])
+    tokens = tokenize(Texts(roll[_ADDRESS, :count], roll[_SIZE, :count], None))
     rules = config.verify
     _compare(
         columns(tokens),
         tokens.words,
-        line_up,
+        roll,
+        pairs,
         lexicon(),
         (rules.min_coverage, rules.related_coverage, rules.related_short_coverage),
         (config.short.max_words, rules.min_excerpt_words),
@@ -42,16 +48,26 @@ def compare(new: Texts, kept: Texts, config: Config) -> Array:
 
 
 @kernel
-def _line_up(new: Array, new_sizes: Array, kept: Array, kept_sizes: Array, line_up: Array) -> tuple[int, int]:
-    """Returns the number of texts and the size of the longest."""
-    addresses, sizes, pairs = line_up[_ADDRESS], line_up[_SIZE], line_up[_PAIR]
-    count = longest = 0
-    for n in range(len(new)):
-        if n == 0 or new[n] != new[n - 1] or new_sizes[n] != new_sizes[n - 1]:
-            addresses[count], sizes[count], pairs[count], count = new[n], new_sizes[n], -1, count + 1
-        addresses[count], sizes[count], pairs[count], count = kept[n], kept_sizes[n], n, count + 1
-        longest = max(longest, new_sizes[n], kept_sizes[n])
+def _enrol(addresses: Array, sizes: Array, slots: Array, roll: Array, count: int, places: Array) -> tuple[int, int]:
+    """Write each text's place on the roll, adding those it lacks. Returns its length and its largest size."""
+    for n in range(len(addresses)):
+        slot = i64(mix(u64(addresses[n]) + rotate(u64(sizes[n]), 40))) & len(slots) - 1
+        while slots[slot] and (
+            roll[_ADDRESS, slots[slot] - 1] != addresses[n] or roll[_SIZE, slots[slot] - 1] != sizes[n]
+        ):
+            slot = slot + 1 & len(slots) - 1
+        if not slots[slot]:
+            roll[_ADDRESS, count], roll[_SIZE, count], slots[slot], count = addresses[n], sizes[n], count + 1, count + 1
+        places[n] = slots[slot] - 1
+    longest = 0
+    for n in range(count):
+        longest = max(longest, roll[_SIZE, n])
     return count, longest
+
+
+@inline
+def _tidied(tokens: tuple[Array, ...], roll: Array, n: int) -> Text:
+    return shifted(text_of(tokens, n, roll[_ADDRESS, n]), roll[_START, n], roll[_LENGTH, n])
 
 
 @inline
@@ -64,7 +80,8 @@ def _bytes(span: Span) -> tuple[Any, Any]:
 def _compare(
     tokens: tuple[Array, ...],
     lengths: Array,
-    line_up: Array,
+    roll: Array,
+    pairs: Array,
     table: Array,
     thresholds: tuple[float, float, float],
     limits: tuple[int, int],
@@ -74,15 +91,18 @@ def _compare(
     evidence: Array,
 ) -> None:
     (min_coverage, related, related_short), (short_words, excerpt_words) = thresholds, limits
-    words, is_short, may_excerpt = open_words(table), False, False
+    words = open_words(table)
     for n in range(len(lengths)):
-        text = text_of(tokens, n, line_up[_ADDRESS, n])
+        text = text_of(tokens, n, roll[_ADDRESS, n])
         # A question may well be about a tag.
-        text = without_tags(words, without_markup(words, text) if lengths[n] >= short_words else text)
-        if line_up[_PAIR, n] < 0:
-            new, is_short, may_excerpt = text, lengths[n] < short_words, lengths[n] >= excerpt_words
-            continue
-        found, runs = evidence[line_up[_PAIR, n]], index_runs(text, pointer(scratch, 0))
+        text = without_markup(words, text) if lengths[n] >= short_words else text
+        roll[_START, n], roll[_LENGTH, n] = between_tags(words, text)
+    for pair in range(len(evidence)):
+        ours, theirs, found = pairs[0, pair], pairs[1, pair], evidence[pair]
+        new, text = _tidied(tokens, roll, ours), _tidied(tokens, roll, theirs)
+        is_short, may_excerpt = lengths[ours] < short_words, lengths[ours] >= excerpt_words
+        if pair == 0 or theirs != pairs[1, pair - 1]:
+            runs = index_runs(text, pointer(scratch, 0))
         share = coverage(new, text, runs)
         found.coverage, found.excerpt = share, 5 * new.size < 4 * text.size
         if share >= min_coverage:

@@ -155,7 +155,7 @@ def test_tokens_do_not_depend_on_the_bytes_around_a_text():
     strings = mixtures(300, seed=2)
     for before, after in [("word", "word"), ("1", ".5"), ("-", "\u0301"), ("中", ",000")]:
         framed = Texts.from_strings([before + text + after for text in strings])
-        inner = framed.cut(np.full(len(strings), len(before.encode())), framed.sizes - len(after.encode()))
+        inner = Texts(framed.addresses + len(before.encode()), framed.sizes - len((before + after).encode()), framed)
         assert rows(inner) == rows(Texts.from_strings(strings))
 
 
