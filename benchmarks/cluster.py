@@ -7,9 +7,12 @@ import argparse
 import logging
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from distributed import Client, LocalCluster
+from distributed import Client
+from distributed.deploy.subprocess import SubprocessCluster
 
 import dedup
 
@@ -23,6 +26,26 @@ class Moved(logging.Handler):
         self.bytes = getattr(record, "moved", self.bytes)
 
 
+@contextmanager
+def local_cluster(workers: int) -> Iterator[Client]:
+    """The scheduler has a process of its own, so that its time is not taken for the coordinator's."""
+    local = SubprocessCluster(
+        "127.0.0.1", n_workers=workers, threads_per_worker=1, dashboard_address=None, silence_logs=logging.ERROR
+    )
+    with local, Client(local) as client:
+        client.wait_for_workers(workers)
+        yield client
+
+
+def cpu_seconds(client: Client) -> dict[str, float]:
+    return {
+        "workers": sum(client.run(time.process_time).values()),
+        "scheduler": client.run_on_scheduler(lambda: time.process_time()),
+        "coordinator": time.process_time(),
+        "its serial thread": time.thread_time(),
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
@@ -32,28 +55,21 @@ def main() -> None:
     files, log = sorted(options.folder.glob("*.parquet")), logging.getLogger("dedup")
     log.setLevel(logging.DEBUG)
     log.addHandler(moved := Moved())
-    local = LocalCluster(n_workers=options.workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
-    with tempfile.TemporaryDirectory() as folder, local, Client(local) as client:
+    with tempfile.TemporaryDirectory() as folder, local_cluster(options.workers) as client:
+        address = client.scheduler.address
         warm, alone, spread = (
             dedup.Store(Path(folder, name), settings={"store.shards": options.shards}) for name in "abc"
         )
-        warm.ingest(files[:2], scheduler=local.scheduler_address)
+        warm.ingest(files[:2], scheduler=address)
         single = alone.ingest(files)
-        workers, coordinator, serial = (
-            -sum(client.run(time.process_time).values()),
-            time.process_time(),
-            time.thread_time(),
-        )
-        done = spread.ingest(files, scheduler=local.scheduler_address)
-        coordinator, serial = time.process_time() - coordinator, time.thread_time() - serial
-        workers += sum(client.run(time.process_time).values())
+        before = cpu_seconds(client)
+        done = spread.ingest(files, scheduler=address)
+        spent = {name: seconds - before[name] for name, seconds in cpu_seconds(client).items()}
         same = spread.query(VERDICTS).equals(alone.query(VERDICTS))
-    total = coordinator + workers
+    total = spent["workers"] + spent["scheduler"] + spent["coordinator"]
     print(f"{done.rows:,} documents: {single.seconds:.1f} s alone, {done.seconds:.1f} s on the cluster; same: {same}")
-    print(
-        f"CPU seconds: workers {workers:.1f}, coordinator and scheduler {coordinator:.1f} ({coordinator / total:.0%})"
-    )
-    print(f"the coordinator's serial thread: {serial:.1f} s ({serial / total:.0%})")
+    for name, seconds in spent.items():
+        print(f"{name}: {seconds:.1f} CPU seconds, {seconds / total:.1%}")
     print(f"moved: {moved.bytes / done.rows:,.0f} bytes a document")
 
 

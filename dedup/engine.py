@@ -30,7 +30,7 @@ from dedup.verdict import LAYERS
 
 NO_PAIRS = np.empty((0, 2), np.int64)
 # What one task takes on.
-_PROBES, _COMPARED_BYTES = 1 << 16, 8 << 20
+_PROBES, _COMPARED_BYTES = 1 << 16, 16 << 20
 _WORTH_THREADS = 1 << 19
 
 
@@ -101,7 +101,7 @@ class Engine:
     ) -> Verdicts:
         """Decide each text, in arrival order. The first has the number `base`."""
         began, counts = time.perf_counter(), [len(fingerprints.probes[table.name]) for table in self.tables]
-        starts = [(n, start) for n, count in enumerate(counts) for start in range(0, count or not n, _PROBES)]
+        starts = [(n, start) for n, count in enumerate(counts) for start in range(0, max(count, 1), _PROBES)]
         found = each(partial(self._look_up, base, fingerprints, keepers), starts, sum(counts) > _PROBES // 4)
         search_seconds = time.perf_counter() - began
         compare = partial(self.evidence, base, texts, fingerprints.signatures, keepers)

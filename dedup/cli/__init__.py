@@ -3,6 +3,8 @@
 Commands import the library inside their bodies, so that `--help` and `stats` never load the engine.
 """
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -43,6 +45,9 @@ def _options(
 
 
 def main() -> None:
+    # Imports leave many objects and little garbage. Searching them for cycles is a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     log = logging.getLogger("dedup")
     log.addHandler(Messages())
     log.setLevel(logging.INFO)

@@ -12,6 +12,8 @@ from dedup.cli.options import AsJson, StorePath, TakesText, existing, parsed
 from dedup.cli.terminal import counted, progress_bar, say, show, show_json
 from dedup.errors import DedupError
 
+_ALERTS_SHOWN = 3
+
 app = Typer()
 Partition = Annotated[str | None, Option(metavar="DAY", help="The partition, as YYYY-MM-DD.")]
 
@@ -86,8 +88,12 @@ def ingest(
     say(f"{judged}{f'; {also}' * bool(also)} in {done.seconds:.1f} s.")
     if done.stale:
         say("A stale row is from a day before its id was last changed or deleted. Pass --update to take it anyway.")
-    for alert in done.alerts:
+    # A backfill of years can raise dozens. A rollback changed the store, so it is always told.
+    shown = [alert for alert in done.alerts if alert.rolled_back or alert in done.alerts[-_ALERTS_SHOWN:]]
+    for alert in shown:
         say(f"Alert: {alert.message}")
+    if more := len(done.alerts) - len(shown):
+        say(f"`dedup alerts list` shows {counted(more, 'earlier alert')} too.")
 
 
 @app.command(cls=TakesText)
@@ -174,7 +180,6 @@ def explain(id: Annotated[str, Argument(metavar="ID")], store: StorePath = None,
 @app.command()
 def stats(store: StorePath = None, as_json: AsJson = False) -> None:
     """Show how many documents and duplicates a store has, and its last days."""
-    from dedup.cli.terminal import show_table
     from dedup.review import statistics
     from dedup.store.folder import Folder
 
@@ -187,10 +192,12 @@ def stats(store: StorePath = None, as_json: AsJson = False) -> None:
         show("Duplicates by layer: " + ", ".join(f"{name} {n:,}" for name, n in found["duplicates_by_layer"].items()))
     show(f"{counted(found['clusters'], 'cluster')}, {found['large_clusters']:,} large; {alerts}")
     show(f"Configuration version {found['config_version']}, change {found['change']}")
-    days = [(day["partition"], day["documents"], day["duplicates"]) for day in found["partitions"][-10:]]
-    if days:
-        show("")
-        show_table(["partition", "documents", "duplicates", "rate"], [(*day, f"{day[2] / day[1]:.1%}") for day in days])
+    # Laid out by hand, since importing Rich would add a sixth to this command's time.
+    if days := found["partitions"][-10:]:
+        show(f"\n{'partition':10}{'documents':>13}{'duplicates':>13}{'rate':>8}")
+    for day in days:
+        documents, duplicates = day["documents"], day["duplicates"]
+        show(f"{day['partition']:10}{documents:13,}{duplicates:13,}{duplicates / documents:8.1%}")
 
 
 def _verdicts(kept: int, duplicates: int, empty: int) -> str:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from dedup.compiled import Array, address, i64, inline, kernel, load64, popcount, prefetch, u64
-from dedup.index.table import FIRST, PLACE, PLACE_BITS, SIGNATURES, Shape, admits, key_mask, newest
+from dedup.index.table import FIRST, PLACE, PLACE_BITS, SIGNATURES, Shape, admits, newest
 
 # Newest first: copies follow their source closely, and boilerplate keys never stop growing.
 MOST_HITS = 16
+_LEAP = 1024
 
 # The columns of a lead: a key of one document that an earlier document has too. FLOOR and CEILING
 # bound the batch's earlier postings of the key, and HITS_FROM and HITS_TO its hits in the store.
@@ -111,19 +112,20 @@ def _search(
     signatures: int,
     table: int,
     fields: tuple,
+    admitted: Array,
     leads: Array,
     hits: Array,
-    admitted: Array,
-    floor: int,
 ) -> tuple[int, int]:
     shape = Shape(*fields)
-    shift = u64(shape.spare_bits)
+    shift, mask = u64(shape.spare_bits), ~u64(0) << u64(PLACE_BITS + shape.spare_bits)
     # The gates turn most probes away. In a loop this short, the processor waits for many of their lines at once.
     for segment in range(len(layout)):
         for n in range(len(probes)):
-            if admits(layout, segment, probes[n] >> shift + u64(PLACE_BITS) << shift + u64(PLACE_BITS), shape.cuckoo):
+            if admits(layout, segment, probes[n] & mask, shape.cuckoo):
                 admitted[n] = True
-    ceiling = led = hit = 0
+    floor = ceiling = led = hit = 0
+    while len(probes) and floor + _LEAP < len(postings) and postings[floor + _LEAP] < probes[0] & mask:
+        floor += _LEAP
     for n in range(len(probes)):
         probe = probes[n]
         # Probes and postings are both sorted, so the batch's side is a merge.
@@ -153,8 +155,8 @@ def _search(
 def search(
     layout: Array, until: Array, base: int, probes: Array, postings: Array, signatures: Array, table: int, shape: Shape
 ) -> Found:
-    """The leads of some sorted probes of a batch whose first document has the number `base`."""
+    """The leads of some sorted, distinct probes of a batch whose first document has the number `base`."""
     leads, hits = np.empty((len(probes), 6), np.int32), np.empty((len(probes) * MOST_HITS, 2), np.uint32)
-    admitted, floor = np.zeros(len(probes), bool), postings.searchsorted(probes[0] & key_mask(shape)) if len(probes) else 0
-    led, hit = _search(layout, until, base, probes, postings, address(signatures), table, tuple(shape), leads, hits, admitted, floor)
+    own = probes, postings, address(signatures), table, tuple(shape)
+    led, hit = _search(layout, until, base, *own, np.zeros(len(probes), bool), leads, hits)
     return Found(leads[:led].copy(), hits[:hit].copy())

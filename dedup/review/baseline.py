@@ -91,7 +91,7 @@ def ordinary(baseline: Sequence[Share], documents: int, rise: float, fewest: int
     """
 
     def allowed(shares: Sequence[Share]) -> Range:
-        low, usual, high = _swings(_without_outliers(shares), documents)
+        low, usual, high = _swings(without_outliers(shares), documents)
         return Range(min(low, usual / (1 + rise)), usual, max(high, usual * (1 + rise), usual + fewest / documents))
 
     whole, last = allowed(baseline), baseline[-FEWEST_DAYS:]
@@ -108,7 +108,7 @@ def _deviations(shares: Sequence[Share], rate: float) -> list[float]:
     return [2 * math.sqrt(size) * abs(_angle(count, size) - _angle(rate * size, size)) for count, size in shares]
 
 
-def _without_outliers(shares: Sequence[Share]) -> Sequence[Share]:
+def without_outliers(shares: Sequence[Share]) -> Sequence[Share]:
     """Earlier spikes must not hide the next one."""
     deviations = _deviations(shares, median(count / size for count, size in shares))
     limit = _OUTLIER_DEVIATIONS * max(1, 1.48 * median(deviations))

@@ -12,7 +12,7 @@ from dedup.errors import DedupError
 from dedup.results import Reconfigured
 from dedup.review import alerts, days, webhook
 from dedup.review.alerts import LARGE_CLUSTERS, SPIKE, Alert
-from dedup.review.baseline import FEWEST_DOCUMENTS, Feed, Range, is_accepted, ordinary
+from dedup.review.baseline import FEWEST_DOCUMENTS, Feed, Range, is_accepted, ordinary, without_outliers
 from dedup.review.configuration import Configuration
 from dedup.review.days import Day
 from dedup.review.inquiry import Inquiry
@@ -34,11 +34,14 @@ def watch(storage: Storage, days: Sequence[date]) -> list[Alert]:
     """The new alerts for these days. The caller holds the writer's turn. Never raises, since its commit stands."""
     raised: list[Alert] = []
     try:
-        monitor = _Monitor(storage, days)
-        for day in sorted(days) if monitor.settings.enabled else ():
-            for look in monitor.spike, monitor.large_clusters:
-                if day in monitor.days and (alert := look(monitor.days[day])):
-                    raised.append(alert)
+        monitor = _Monitor(storage, days, raised)
+        try:
+            for day in sorted(days) if monitor.settings.enabled else ():
+                for look in monitor.spike, monitor.large_clusters:
+                    if day in monitor.days:
+                        look(monitor.days[day])
+        finally:
+            monitor.store()
         if raised or monitor.owes_webhook:
             webhook.deliver(storage.catalog)
     except Exception as error:
@@ -65,9 +68,22 @@ def expected(storage: Storage) -> pl.DataFrame:
 
 
 class _Monitor:
-    def __init__(self, storage: Storage, touched: Sequence[date]) -> None:
+    def __init__(self, storage: Storage, touched: Sequence[date], raised: list[Alert]) -> None:
         self.storage, self.catalog, self.touched = storage, storage.catalog, set(touched)
+        self.raised, self._waiting = raised, list[Alert]()
         self._read()
+
+    def store(self) -> None:
+        """Alerts wait to be stored together, since a backfill can raise dozens."""
+        if self._waiting:
+            with self.catalog.write() as connection:
+                named = [
+                    dataclasses.replace(alert, clusters=alert.clusters or days.grown(connection, alert.partition))
+                    for alert in self._waiting
+                ]
+                stored = [alerts.add(connection, alert) for alert in named]
+            self.raised += stored
+            self._waiting.clear()
 
     def _read(self) -> None:
         """The one connection that an ordinary ingest costs. It reads small tables only."""
@@ -89,43 +105,41 @@ class _Monitor:
         self.days, self.feed = {day.partition: day for day in found}, Feed(found, history, self.touched)
         self.inquiry = Inquiry(self.storage, history)
 
-    def spike(self, day: Day) -> Alert | None:
+    def spike(self, day: Day) -> None:
         baseline, recent = self.feed.before(day)
-        if not baseline or day.documents < FEWEST_DOCUMENTS:
-            return None
+        if not baseline or day.documents < FEWEST_DOCUMENTS or day.duplicates < _FEWEST_DUPLICATES:
+            return
         alert = _alert(SPIKE, day, day.duplicates, _range(day, baseline, self.current))
         if not alert or day.duplicates < _GROWTH * self.inquired.get(day.partition, 0):
-            return None
+            return
         alert = self.inquiry.explained(dataclasses.replace(alert, layers=_layers(day, baseline)), recent)
         if alert and alert.cause == "change" and self.settings.auto_rollback:
             # An accepted change would go with the rollback.
             later = [change for change in recent if change.version > (alert.version or 0)]
-            if not any(map(is_accepted, later)) and (stored := self._roll_back(alert)):
-                return stored
+            if not any(map(is_accepted, later)) and self._rolled_back(alert):
+                return
         if recent:
             with self.catalog.write() as connection:
                 asked = [day.partition, self.current.version, day.duplicates]
                 connection.execute("INSERT INTO inquiries VALUES (?, ?, ?)", asked)
-        return self._once(alert)
+        self._once(alert)
 
-    def large_clusters(self, day: Day) -> Alert | None:
+    def large_clusters(self, day: Day) -> None:
         if day.large_clusters < _FEWEST_CLUSTERS:
-            return None
+            return
         baseline, recent = self.feed.before(day)
         if not baseline or any(map(is_accepted, recent)):
-            return None
+            return
         shares = [(other.large_clusters, other.documents) for other in baseline]
         allowed = ordinary(shares, day.documents, self.settings.spike, _FEWEST_CLUSTERS)
-        return self._once(_alert(LARGE_CLUSTERS, day, day.large_clusters, allowed))
+        self._once(_alert(LARGE_CLUSTERS, day, day.large_clusters, allowed))
 
-    def _once(self, alert: Alert | None) -> Alert | None:
-        if not alert or (alert.partition, alert.kind) in self.alerted:
-            return None
-        with self.catalog.write() as connection:
-            clusters = alert.clusters or days.grown(connection, alert.partition)
-            return alerts.add(connection, dataclasses.replace(alert, clusters=clusters))
+    def _once(self, alert: Alert | None) -> None:
+        if alert and (alert.partition, alert.kind) not in self.alerted:
+            self._waiting.append(alert)
 
-    def _roll_back(self, alert: Alert) -> Alert | None:
+    def _rolled_back(self, alert: Alert) -> bool:
+        self.store()
         stored = []
 
         def also(connection: Connection, done: Reconfigured) -> None:
@@ -137,9 +151,10 @@ class _Monitor:
             Configuration(self.storage).rollback(alert.earlier_version, note=note, author="monitor", also=also)
         except DedupError as error:
             _log.warning(f"The monitor could not roll back. {error}")
-            return None
+            return False
+        self.raised += stored
         self._read()
-        return stored[0]
+        return True
 
 
 def _alert(kind: str, day: Day, count: int, allowed: Range) -> Alert | None:
@@ -155,6 +170,8 @@ def _range(day: Day, baseline: list[Day], current: Version) -> Range:
 
 
 def _layers(day: Day, baseline: list[Day]) -> dict[str, list[float]]:
+    typical = without_outliers([(other.duplicates, other.documents) for other in baseline])
+    baseline = [other for other in baseline if (other.duplicates, other.documents) in typical]
     before = sum((other.layers for other in baseline), Counter[str]())
     total = sum(other.documents for other in baseline)
     return {name: [day.layers[name] / day.documents, before[name] / total] for name in before + day.layers}
