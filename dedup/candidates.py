@@ -29,6 +29,15 @@ def empty_ballot(most_leads: int) -> Array:
 
 
 @inline
+def slots_for(leads: int) -> int:
+    """How much of a ballot that many leads need. The less is used, the more stays in the cache."""
+    slots = 2 * MOST_HITS
+    while slots < 2 * MOST_HITS * leads:
+        slots *= 2
+    return slots
+
+
+@inline
 def vote(ballot: Array, used: int, keepers: Array, found: int, layer: int) -> int:
     """Count one key, which `found` keepers have. Returns how many slots are in use."""
     votes, rarity = _SHARES[found, 0] * (2 if layer == SIMHASH else 1), _SHARES[found, 1]

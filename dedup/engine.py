@@ -23,7 +23,7 @@ from dedup.layers.layer import Documents, Keys, Layer
 from dedup.layers.minhash import MinHash, Scheme
 from dedup.layers.simhash import SimHash
 from dedup.layers.url import Url
-from dedup.parallel import each, even_share, together
+from dedup.parallel import each, even_share
 from dedup.text.texts import Texts, slices
 from dedup.text.tokeniser import tokenize
 from dedup.verdict import LAYERS
@@ -96,6 +96,9 @@ class Engine:
             for shard in range(config.store.shards)
         ]
 
+    def __reduce__(self) -> tuple[type, tuple[Config, Scheme]]:
+        return type(self), (self.config, self.scheme)  # quicker than its layers, and it goes with each cluster task
+
     def judge(
         self, base: int, texts: Texts, fingerprints: Fingerprints, keepers: Keepers, different: Array = NO_PAIRS
     ) -> Verdicts:
@@ -111,8 +114,7 @@ class Engine:
         return Verdicts(status, match, layer, stage, evidence.take(pair), search_seconds)
 
     def fingerprint(self, texts: Texts, urls: Array) -> Fingerprints:
-        shares = each(lambda share: self._share(share.start, texts[share], urls[share]), slices(texts.sizes))
-        return self._gathered(shares)
+        return self._gathered(each(partial(self._share, texts, urls), slices(texts.sizes)))
 
     def compare(self, new: Texts, kept: Texts) -> Array:
         if len(new) <= MOST_CANDIDATES or new.total_size() + kept.total_size() < _WORTH_THREADS:
@@ -122,7 +124,7 @@ class Engine:
         new, kept, evidence = new[order], kept[order], np.empty(len(order), verify.EVIDENCE)
         sizes = new.sizes + kept.sizes * (np.diff(kept.addresses, prepend=0) != 0)
         shares = slices(sizes, even_share(int(sizes.sum()), _WORTH_THREADS // 2, _COMPARED_BYTES))
-        evidence[order] = _joined(each(lambda share: verify.compare(new[share], kept[share], self.config), shares))
+        evidence[order] = _joined(each(partial(self._compared, new, kept), shares))
         return evidence
 
     def reasons(self, new: Texts, kept: Texts, evidence: Array) -> pa.LargeStringArray:
@@ -150,8 +152,11 @@ class Engine:
         """On pairs of a place in the batch and a keeper's number."""
         return self.compare(texts[places], texts_of(numbers, base, texts, keepers.texts))
 
-    def _share(self, first: int, texts: Texts, urls: Array) -> Share:
-        documents = Documents(first, tokenize(texts), urls)
+    def _compared(self, new: Texts, kept: Texts, share: slice) -> Array:
+        return verify.compare(new[share], kept[share], self.config)
+
+    def _share(self, texts: Texts, urls: Array, share: slice) -> Share:
+        documents = Documents(share.start, tokenize(texts[share]), urls[share])
         return self._sharded(documents.tokens.words, [layer.keys(documents) for layer in self.layers])
 
     def _sharded(self, words: Array, by_layer: list[Keys]) -> Share:
@@ -170,8 +175,7 @@ class Engine:
                 probes[table.name] = [part.probes for part in keys]
             if keys[0].signatures.ndim > 1 and not table.shard:
                 signatures[table.layer] = _joined([part.signatures for part in keys])
-        sorts = [partial(_sorted, parts) for parts in (*probes.values(), *postings.values())]
-        done = iter(together(sorts, len(shares) > 1))
+        done = iter(each(_sorted, [*probes.values(), *postings.values()], len(shares) > 1))
         asked, posted = ({name: next(done) for name in names} for names in (probes, postings))
         return Fingerprints(_joined([share.words for share in shares]), posted, posted | asked, signatures)
 

@@ -1,6 +1,7 @@
 """The thread pool. Kernels release the GIL, so threads use every core without copying any text."""
 
 import functools
+import operator
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -45,7 +46,7 @@ os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def each(function: Callable[[T], R], items: Sequence[T], worthwhile: bool = True) -> list[R]:
-    """`function` of every item, in order. It must not call `each` itself."""
+    """`function` of every item, in order. It must not call `each` itself, and for a cluster it must pickle."""
     spread = worthwhile and len(items) > 1
     if spread and (cluster := WORKERS.get()):
         return list(cluster.each(function, items))
@@ -53,13 +54,20 @@ def each(function: Callable[[T], R], items: Sequence[T], worthwhile: bool = True
 
 
 def together(tasks: Sequence[Callable[[], R]], worthwhile: bool = True) -> list[R]:
-    return each(lambda n: tasks[n](), range(len(tasks)), worthwhile)
+    return each(operator.call, tasks, worthwhile)
 
 
 def even_share(total: int, least: int, most: int) -> int:
     """The largest size within these limits that cuts a total into as many shares for each thread or worker."""
     slots = cluster.slots if (cluster := WORKERS.get()) else threads()
     return max(least, total // (slots * (total // (slots * most) + 1)) + 1)
+
+
+def streamed(function: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
+    """Each item with its result. Here `function` may call `each`; on a cluster, each worker takes a whole item."""
+    if cluster := WORKERS.get():
+        return iter(cluster.streamed(function, items))
+    return ((item, function(item)) for item in items)
 
 
 def ahead(items: Iterable[T], depth: int = 2) -> Iterator[T]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dedup import verify
-from dedup.candidates import MOST_CANDIDATES, elect, empty_ballot, vote
+from dedup.candidates import MOST_CANDIDATES, elect, empty_ballot, slots_for, vote
 from dedup.compiled import Array, i64, inline, kernel, load64, prefetch, step, u64
 from dedup.index import search
 from dedup.index.search import MOST_HITS, Found, is_live, is_near
@@ -180,7 +180,7 @@ def _elect(board: _Board, pairs: Array, place: int) -> None:
     """Find a document's twin, which has the same tokens, or else its candidates."""
     document, keepers, layers = board.documents[place], board.scratch[0], board.scratch[1]
     document[WATCHED], document[EXPIRES] = MOST_HITS * board.bounds[place], _NEVER
-    used = twin = 0
+    ballot, used, twin = board.ballot[: slots_for(board.bounds[place + 1] - board.bounds[place])], 0, 0
     for n in range(board.bounds[place], board.bounds[place + 1]):
         coming = board.leads[min(n + 8, len(board.leads) - 1)]
         prefetch(board.tables[coming[search.TABLE], POSTINGS] + 8 * (coming[search.CEILING] - 1))
@@ -188,7 +188,7 @@ def _elect(board: _Board, pairs: Array, place: int) -> None:
         table = board.tables[board.leads[n, search.TABLE]]
         found = _hits(board, table, board.leads[n], document, keepers)
         if table[LAYER_OF] != EXACT or not table[WORDS]:
-            used = vote(board.ballot, used, keepers, found, table[LAYER_OF])
+            used = vote(ballot, used, keepers, found, table[LAYER_OF])
             continue
         for keeper in keepers[:found]:
             pair = _find_pair(board.documents, pairs, place, keeper)
@@ -196,7 +196,7 @@ def _elect(board: _Board, pairs: Array, place: int) -> None:
         twin = 0 if _find_pair(board.documents, pairs, place, 0) else twin
         if twin:
             break
-    count = elect(board.ballot, used, board.keys_needed[place], keepers, layers)
+    count = elect(ballot, used, board.keys_needed[place], keepers, layers)
     document[TWIN], document[STAGE] = twin, COMPARED if twin or count else MET if used else FILTERED
     for n in range(MOST_CANDIDATES):
         pair = _find_pair(board.documents, pairs, place, keepers[n]) if n < count else 0

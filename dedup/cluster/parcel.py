@@ -1,12 +1,13 @@
 """Pickles for machines that share a file system. Large arrays travel as places in files, never through a socket."""
 
+import copyreg
 import io
 import pickle
 import secrets
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import cloudpickle
 import numpy as np
 import pyarrow as pa
 
@@ -37,14 +38,16 @@ def pack(value: object, folder: Path) -> Parcel:
             data = pa.py_buffer(buffer.raw())
             if data.size < _INLINE_BYTES:
                 return True
-            if (owner := int(files.holding(np.array([data.address]), data.size)[0])) >= 0:
+            if (owner := int(files.holding(data.address, data.size))) >= 0:
                 places.append((files.paths[owner], data.address - int(files.starts[owner]), data.size))
             else:
                 places.append((str(path), file.tell(), data.size))
                 file.writelines([data, bytes(-data.size % 64)])
             return False
 
-        _Pickler(stream, files, inline).dump(value)
+        pickler = pickle.Pickler(stream, 5, buffer_callback=inline)
+        pickler.dispatch_table = copyreg.dispatch_table | {Texts: partial(_reduced, files)}
+        pickler.dump(value)
         written = file.tell()
     if not written:
         path.unlink()
@@ -70,26 +73,19 @@ class _MappedFiles:
         self.starts = np.array([buffer.address for _, buffer in self._buffers], np.int64)
         self._ends = np.array([*(buffer.address + buffer.size for _, buffer in self._buffers), 0], np.int64)
 
-    def holding(self, addresses: Array, sizes: Array | int) -> Array:
+    def holding(self, addresses: Array | int, sizes: Array | int) -> Array:
         """The file that each range of memory lies in, or -1."""
         owners = self.starts.searchsorted(addresses, "right") - 1
-        return np.where(addresses + sizes <= self._ends[owners], owners, -1)
+        return (owners + 1) * (addresses + sizes <= self._ends[owners]) - 1
 
 
-class _Pickler(cloudpickle.Pickler):
-    def __init__(self, stream: io.BytesIO, files: _MappedFiles, inline: Any) -> None:
-        super().__init__(stream, 5, inline)
-        self._files = files
-
-    def reducer_override(self, value: Any) -> Any:
-        if not isinstance(value, Texts):
-            return super().reducer_override(value)
-        owners = self._files.holding(value.addresses, value.sizes)
-        loose = owners < 0
-        used, which = np.unique(owners[~loose], return_inverse=True)
-        offsets = value.addresses[~loose] - self._files.starts[owners[~loose]]
-        paths = [self._files.paths[owner] for owner in used]
-        return _texts, (paths, which.astype(np.int32), offsets, value.sizes, loose, value[loose].to_arrow())
+def _reduced(files: _MappedFiles, texts: Texts) -> tuple[Any, ...]:
+    owners = files.holding(texts.addresses, texts.sizes)
+    loose = owners < 0
+    used = np.flatnonzero(np.bincount(owners := owners[~loose]))
+    offsets, paths = texts.addresses[~loose] - files.starts[owners], [files.paths[owner] for owner in used]
+    which = used.searchsorted(owners).astype(np.int32)
+    return _texts, (paths, which, offsets, texts.sizes, loose, texts[loose].to_arrow())
 
 
 def _texts(paths: list[str], which: Array, offsets: Array, sizes: Array, loose: Array, copied: pa.Array) -> Texts:

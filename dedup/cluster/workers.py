@@ -8,11 +8,12 @@ import secrets
 import shutil
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import distributed
 
@@ -24,6 +25,8 @@ from dedup.errors import DedupError
 from dedup.parallel import WORKERS, Progress
 from dedup.sources import Batch, Reading
 from dedup.sources.paths import format_of
+
+T = TypeVar("T")
 
 _CONNECT_SECONDS = 10
 
@@ -69,18 +72,24 @@ class Cluster:
             )
 
     def each(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-        job, count = pack(function, self.folder), min(len(items), self.slots)
-        self.moved += job.size
+        job, count = pack((function, items), self.folder), min(len(items), self.slots)
         # A task costs milliseconds, so each takes a share of the items.
-        futures = [
-            self.client.submit(_apply, job, list(items[n::count]), self.folder, pure=False) for n in range(count)
-        ]
+        futures = self.client.map(partial(_apply, job, self.folder, count), range(count), key=_keys("apply", count))
         results: list[Any] = [None] * len(items)
         for n, parcel in enumerate(self.client.gather(futures)):
             results[n::count] = self._received(parcel)
-        if job.file:
-            Path(job.file).unlink()
+        self._spent(job)
         return results
+
+    def streamed(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
+        def started(item: Any) -> tuple[Any, Parcel, distributed.Future]:
+            job = pack(partial(function, item), self.folder)
+            return item, job, self._submit(_call, job)
+
+        for item, job, future in _early(map(started, items), self.slots):
+            result = self._received(future.result())
+            self._spent(job)
+            yield item, result
 
     def read(self, source: Any, reading: Reading, progress: Progress) -> Iterator[Batch]:
         paths = sources.files(source)
@@ -88,14 +97,21 @@ class Cluster:
             # These have to be read as one: text files are named by their folder, and bad rows go to one file.
             yield from sources.read(source, reading, progress)
             return
-        tasks = (self.client.submit(_read, path.absolute(), reading, self.folder, pure=False) for path in paths)
-        coming = deque(islice(tasks, self.slots))
-        for done in range(len(paths)):
-            parcels = coming.popleft().result()
-            coming.extend(islice(tasks, 1))
+        tasks = (self._submit(_read, (path.absolute(), reading)) for path in paths)
+        for done, task in enumerate(_early(tasks, self.slots)):
+            parcels = task.result()
             for n, parcel in enumerate(parcels, 1):
                 yield self._received(parcel)
                 progress((done + n / len(parcels)) / len(paths))
+
+    def _submit(self, task: Callable[[Any, Path], Any], job: Any) -> distributed.Future:
+        """Work for later batches, which gives way to that of the batch being settled."""
+        return self.client.submit(partial(task, job, self.folder), key=_keys(task.__name__, 1)[0], priority=-1)
+
+    def _spent(self, job: Parcel) -> None:
+        self.moved += job.size
+        if job.file:
+            Path(job.file).unlink()
 
     def _received(self, parcel: Parcel) -> Any:
         value = unpack(parcel)
@@ -113,9 +129,27 @@ def _ready(folder: str, release: str) -> bool:
     return Path(folder).is_dir() and release == _release()
 
 
-def _apply(job: Parcel, items: list[Any], folder: Path) -> Parcel:
-    return pack(list(map(unpack(job), items)), folder)
+def _keys(name: str, count: int) -> list[str]:
+    """Given none, Dask would hash each task to name it."""
+    return [f"{name.strip('_')}-{secrets.token_hex(16)}" for _ in range(count)]
 
 
-def _read(path: Path, reading: Reading, folder: Path) -> list[Parcel]:
-    return [pack(batch, folder) for batch in sources.read(path, reading)]
+def _early(items: Iterator[T], count: int) -> Iterator[T]:
+    """The same items, each drawn that many turns before it is given."""
+    coming = deque(islice(items, count))
+    while coming:
+        coming.extend(islice(items, 1))
+        yield coming.popleft()
+
+
+def _apply(job: Parcel, folder: Path, step: int, start: int) -> Parcel:
+    function, items = unpack(job)
+    return pack(list(map(function, items[start::step])), folder)
+
+
+def _call(job: Parcel, folder: Path) -> Parcel:
+    return pack(unpack(job)(), folder)
+
+
+def _read(job: tuple[Path, Reading], folder: Path) -> list[Parcel]:
+    return [pack(batch, folder) for batch in sources.read(*job)]

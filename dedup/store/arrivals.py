@@ -1,8 +1,10 @@
 """Batches as they reach the log: each row with its id, its day and its hashes."""
 
+import time
 from collections.abc import Iterable, Iterator
 from datetime import date
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import mmh3
 import numpy as np
@@ -10,8 +12,9 @@ import pyarrow as pa
 
 from dedup.arrays import from_arrow, to_arrow
 from dedup.compiled import Array, address
-from dedup.engine import Engine
+from dedup.engine import Engine, Fingerprints
 from dedup.index.segment import due
+from dedup.parallel import streamed
 from dedup.sources import Batch
 from dedup.stopwatch import Stopwatch
 from dedup.store import fields
@@ -47,6 +50,25 @@ def id_records(ids: Any) -> Array:
     return identified(Texts.from_strings([str(id).strip() for id in (ids if several else [ids])]))
 
 
+class _Hashes(NamedTuple):
+    content: Array
+    urls: Array
+    fingerprints: Fingerprints | None
+    seconds: float
+
+
+def _hashes(engine: Engine, job: tuple[Batch, bool]) -> _Hashes:
+    """All that reads a batch's texts, which needs no store and so can be done anywhere."""
+    (batch, fingerprint), began = job, time.perf_counter()
+    texts, links = Texts.of(batch.texts), Texts.empty(len(batch)) if batch.urls is None else Texts.of(batch.urls)
+    urls = murmur(links.addresses, links.sizes)[:, 0].copy()  # no bytes hash to 0, which means none
+    content, fingerprints = (
+        murmur(texts.addresses, texts.sizes),
+        engine.fingerprint(texts, urls) if fingerprint else None,
+    )
+    return _Hashes(content, urls, fingerprints, time.perf_counter() - began)
+
+
 class Arrivals:
     """Turns each row into an event that puts a new document. `Admission` then finds those that do not."""
 
@@ -58,25 +80,20 @@ class Arrivals:
         self._today, self._count, self._seen = date.today(), 0, list[Array]()
 
     def __call__(self, batches: Iterable[Batch]) -> Iterator[Events]:
-        for batch in self.watch.each("read", batches):
-            with self.watch("fingerprint"):
-                events = self._events(batch)
-            yield events
+        jobs = ((batch, self.look_ahead) for batch in self.watch.each("read", batches))
+        for (batch, _), hashes in streamed(partial(_hashes, self.engine), jobs):
+            self.watch.seconds["fingerprint"] += hashes.seconds
+            yield self._events(batch, hashes)
 
-    def _events(self, batch: Batch) -> Events:
-        texts, days = Texts.of(batch.texts), self._days(batch)
-        content = murmur(texts.addresses, texts.sizes)
+    def _events(self, batch: Batch, hashes: _Hashes) -> Events:
+        texts, days, (content, urls, fingerprints, _) = Texts.of(batch.texts), self._days(batch), hashes
         ids = batch.ids if batch.ids is not None else self._made_ids(batch.source, days, content)
         records = identified(Texts.of(ids))
-        records["event"], records["origin"], records["fields"] = PUT, OWN, OWN
+        records["event"], records["origin"], records["fields"], records["url"] = PUT, OWN, OWN, urls
         records["text"], records["day"], records["partition"] = content[:, 0], days, days
-        if batch.urls is not None:
-            urls = Texts.of(batch.urls)
-            records["url"] = murmur(urls.addresses, urls.sizes)[:, 0]  # no bytes hash to 0, which means none
         if self.number_rows:
             records["id_low"], records["id_high"] = _hashed(self._count + np.arange(len(batch)).reshape(-1, 1)).T
         self._count += len(batch)
-        fingerprints = self.engine.fingerprint(texts, records["url"].copy()) if self.look_ahead else None
         rows = fields.carried(batch, ids, self.engine.config.store.texts or self.number_rows)
         return Events(records, blank(len(batch)), ids, texts, rows, fingerprints, batch.source)
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from dedup.arrays import Arrays, Pieces
 from dedup.compiled import Array, address
-from dedup.store.files import Mapped
+from dedup.store.files import LOG, Mapped, NewFiles
 from dedup.store.record import RECORD
 from dedup.store.widening import common_type, widened
 from dedup.text.texts import Texts
@@ -74,6 +74,12 @@ def encoded(
         writer.write_table(rows)
     yield "rows", np.frombuffer(sink.getvalue(), np.uint8)
     yield from ((f"signatures.{layer}", array) for layer, array in signatures.items())
+
+
+def write(
+    files: NewFiles, first: int, records: Array, ids: Texts, texts: Texts, rows: pa.Table, signatures: Arrays
+) -> Mapped:
+    return files.write(LOG, first, len(records), encoded(records, ids, texts, rows, signatures))
 
 
 def _packed(texts: Texts) -> tuple[Array, Array]:

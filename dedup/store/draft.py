@@ -3,6 +3,7 @@
 import dataclasses
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from dedup.parallel import together
 from dedup.stopwatch import Stopwatch
 from dedup.store import block
 from dedup.store.block import Block
-from dedup.store.files import LOG, Mapped, NewFiles
+from dedup.store.files import Mapped, NewFiles
 from dedup.store.index import WORTH_THREADS
 from dedup.store.judging import Judged, judge
 from dedup.store.plan import Events
@@ -82,8 +83,7 @@ class Draft:
             # A run that stores nothing still hands its texts back.
             summary = engine.summary(judged.fingerprints)
             texts = Texts.empty(len(records)) if self.files.durable else texts
-        write = self.files.write
-        return lambda: write(LOG, first, len(records), block.encoded(records, ids, texts, rows, summary))
+        return partial(block.write, self.files, first, records, ids, texts, rows, summary)
 
     def _add_verdicts(self, first: int, judged: Judged, events: Events) -> None:
         state, verdicts, kinds = self.state, judged.verdicts, judged.plan.records["event"]
@@ -122,6 +122,6 @@ class Draft:
         edits = np.flatnonzero((records["event"] == EDIT) & (events.records["fields"][sources] > 0))
         self.edits.add(number=records["entry"][edits], fields=records["fields"][edits], edit=first + edits)
         if len(enders := np.flatnonzero(ended)):
-            state.tombstones = np.concatenate([state.tombstones, np.stack([ended[enders], first + enders], axis=1)])
+            state.bury()
             gone = np.isin(records["event"][enders], (PUT, DELETE))
             self.ended.add(number=ended[enders], until=first + enders, gone=gone)

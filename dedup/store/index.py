@@ -1,6 +1,6 @@
 """The store's index: its segments, each a common file and a file for each shard. All of it derives from the log."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain, groupby
 
@@ -56,27 +56,8 @@ class Index:
         self, first: int, records: Array, fingerprints: Fingerprints, files: NewFiles
     ) -> list[Callable[[], Mapped]]:
         """For each file of the segment that indexes these entries, the task that writes it."""
-        engine, postings = self.engine, fingerprints.postings
-
-        def common(shapes: dict[str, Shape]) -> Pieces:
-            duplicates = np.flatnonzero(records["status"] == DUPLICATE)
-            tables = {
-                IDS: np.sort(pack_all(records["id_low"], np.arange(len(records)))),
-                MEMBERS: np.sort(pack_all(member_keys(records["match"][duplicates]), duplicates)),
-            }
-            yield from segment.build(tables, shapes, engine.config.bloom)
-            checked = (layer.name for layer in engine.layers if layer.shape.signature_words)
-            yield from ((f"{name}.signatures", fingerprints.signatures[name]) for name in checked)
-
-        def shard(shapes: dict[str, Shape]) -> Pieces:
-            kept = records["status"] == KEPT
-            own = {name: postings[name][kept[places(postings[name], shape)]] for name, shape in shapes.items()}
-            return segment.build(own, shapes, engine.config.bloom)
-
-        def write(part: str, shapes: dict[str, Shape]) -> Mapped:
-            return files.write(part, first, len(records), (common if part == COMMON else shard)(shapes))
-
-        return [partial(write, *item) for item in self._shapes.items()]
+        parts = self._shapes.items()
+        return [partial(_write, self.engine, first, records, fingerprints, files, *part) for part in parts]
 
     def with_segment(self, written: Iterable[Mapped], files: NewFiles) -> "Index":
         """Add the newest segment, and merge what is due."""
@@ -123,20 +104,45 @@ class Index:
         return sum(self._sizes()[which]) <= _MOST_BYTES and sum(s.count for s in self.segments[which]) <= PLACE
 
     def _merged(self, start: int, stop: int, files: NewFiles) -> "Index":
-        old: Sequence[Segment] = self.segments[start:stop]
-        first, count, config = old[0].first, sum(s.count for s in old), self.engine.config
-
-        def pieces(part: str) -> Pieces:
-            keep = self._owned_by(part) if part != COMMON and config.store.shards > 1 else None
-            for name, shape in self._shapes[part].items():
-                tables = [s.arrays[f"{name}.postings"] for s in old]
-                yield from segment.merge(name, tables, [s.first - first for s in old], shape, config.bloom, keep)
-            for name in old[0].arrays if part == COMMON else ():
-                yield from ((name, s.arrays[name]) for s in old if name.endswith(".signatures"))
-
-        new = each(
-            lambda part: files.write(part, first, count, pieces(part)), list(self._shapes), count > WORTH_THREADS
-        )
-        for mapped in chain(*self._groups[start:stop]):
+        old = Index(self.engine, chain(*self._groups[start:stop]))
+        worthwhile = sum(s.count for s in old.segments) > WORTH_THREADS
+        new = each(partial(old._written_as_one, files), list(self._shapes), worthwhile)
+        for mapped in old.files:
             files.discard(mapped.file)
         return Index(self.engine, chain(*self._groups[:start], new, *self._groups[stop:]))
+
+    def _written_as_one(self, files: NewFiles, part: str) -> Mapped:
+        return files.write(part, self.segments[0].first, sum(s.count for s in self.segments), self._joined(part))
+
+    def _joined(self, part: str) -> Pieces:
+        old, config = self.segments, self.engine.config
+        offsets = [s.first - old[0].first for s in old]
+        keep = self._owned_by(part) if part != COMMON and config.store.shards > 1 else None
+        for name, shape in self._shapes[part].items():
+            tables = [s.arrays[f"{name}.postings"] for s in old]
+            yield from segment.merge(name, tables, offsets, shape, config.bloom, keep)
+        for name in old[0].arrays if part == COMMON else ():
+            yield from ((name, s.arrays[name]) for s in old if name.endswith(".signatures"))
+
+
+def _write(
+    engine: Engine,
+    first: int,
+    records: Array,
+    fingerprints: Fingerprints,
+    files: NewFiles,
+    part: str,
+    shapes: dict[str, Shape],
+) -> Mapped:
+    if part == COMMON:
+        duplicates = np.flatnonzero(records["status"] == DUPLICATE)
+        tables = {
+            IDS: np.sort(pack_all(records["id_low"], np.arange(len(records)))),
+            MEMBERS: np.sort(pack_all(member_keys(records["match"][duplicates]), duplicates)),
+        }
+        checked = [layer.name for layer in engine.layers if layer.shape.signature_words]
+    else:
+        kept, postings, checked = records["status"] == KEPT, fingerprints.postings, []
+        tables = {name: postings[name][kept[places(postings[name], shape)]] for name, shape in shapes.items()}
+    signatures = ((f"{name}.signatures", fingerprints.signatures[name]) for name in checked)
+    return files.write(part, first, len(records), chain(segment.build(tables, shapes, engine.config.bloom), signatures))

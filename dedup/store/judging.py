@@ -32,7 +32,6 @@ def judge(state: Snapshot, events: Events) -> Judged:
     orphans, judged = orphans_of(state, plan, _marked(state, plan)), None
     while not judged or not np.array_equal(orphans, plan.orphans):
         if len(orphans) or len(plan.orphans):
-            state.until[plan.ended] = 0
             plan = make_plan(state, events, orphans)
         until = _marked(state, plan)
         judged = _judged(state, plan, events)
@@ -44,7 +43,7 @@ def _marked(state: Snapshot, plan: Plan) -> Array:
     if len(state.until) <= state.log.next + len(plan.records):
         state.make_room(state.log.next + 2 * len(plan.records))
     enders = np.flatnonzero(plan.ended)
-    state.until[plan.ended[enders]] = state.log.next + enders
+    state.mark(np.stack([plan.ended[enders], state.log.next + enders], axis=1))
     return state.until
 
 

@@ -31,15 +31,17 @@ class Snapshot:
     """Ranges of entries that a replay has withdrawn."""
     different: Array = field(default_factory=NO_PAIRS.copy)
     """Origins of texts that never match."""
+    marks: Array = field(default_factory=NO_PAIRS.copy, init=False)
+    """The tombstones of the batch that is being judged."""
     until: Array = field(init=False)
 
     def __post_init__(self) -> None:
         self.make_room(1)
 
     def __reduce__(self) -> tuple[object, tuple[object, ...]]:
-        """A cluster's workers only search. `until` is mostly zeros, and has marks that are no tombstones yet."""
-        ended = np.flatnonzero(self.until)
-        return _searchable, (self.version, self.index, len(self.until), ended, self.until[ended])
+        """A cluster's workers only search, and `until` is mostly zeros."""
+        ended = np.concatenate([self.tombstones, self.marks])
+        return _searchable, (self.version, self.index, len(self.until), ended, self.voids)
 
     @property
     def engine(self) -> Engine:
@@ -55,6 +57,15 @@ class Snapshot:
         self.until[self.tombstones[:, 0]] = self.tombstones[:, 1]
         for start, stop in self.voids.tolist():
             self.until[start:stop] = np.arange(start, stop)
+
+    def mark(self, marks: Array) -> None:
+        """Let `until` show these tombstones instead of the last ones."""
+        self.until[self.marks[:, 0]], self.marks = 0, marks
+        self.until[marks[:, 0]] = marks[:, 1]
+
+    def bury(self) -> None:
+        """Make the marks last."""
+        self.tombstones, self.marks = np.concatenate([self.tombstones, self.marks]), NO_PAIRS
 
     def layout(self, table: str) -> Array:
         return self.index.layout(table)
@@ -107,10 +118,10 @@ class Snapshot:
         return Verdict(STATUSES[status], duplicate_of, related_to, LAYERS[layer], score, reason)
 
 
-def _searchable(version: int, index: Index, room: int, ended: Array, until: Array) -> Snapshot:
+def _searchable(version: int, index: Index, room: int, tombstones: Array, voids: Array) -> Snapshot:
     snapshot = Snapshot(version, Log(), index)
-    snapshot.until = np.zeros(room, np.uint32)
-    snapshot.until[ended] = until
+    snapshot.tombstones, snapshot.voids = tombstones, voids
+    snapshot.make_room(room)
     return snapshot
 
 
