@@ -51,14 +51,12 @@ def judge_alone(engine: Engine, number: int, text: Texts, keepers: Keepers) -> O
     ballot, used = empty_ballot(keys), 0
     for search in searches:
         used, _ = _vote(*search, ballot, used)
-    found = _elect(ballot, used, int(votes_needed(text.sizes)[0]), chosen) if used else 0
+    found = _elect(ballot, used, votes_needed(text.sizes.item()), chosen) if used else 0
     if not found:
         return Outcome(KEPT)
     evidence = engine.evidence(number, text, signatures, keepers, _FIRST_PLACE[:found], chosen[0, :found])
-    ranks = zip(
-        evidence["outcome"].tolist(), evidence["coverage"].tolist(), (-chosen[0]).tolist(), range(found), strict=False
-    )
-    outcome, _, keeper, best = max(ranks)
+    ranks = zip(evidence["outcome"].tolist(), evidence["coverage"].tolist(), chosen[0].tolist(), strict=False)
+    outcome, _, keeper, best = max((kind, share, -keeper, n) for n, (kind, share, keeper) in enumerate(ranks))
     if outcome == verify.UNRELATED:
         return Outcome(KEPT)
     return Outcome(

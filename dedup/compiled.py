@@ -70,7 +70,7 @@ class _Announcer(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"].__module__.startswith("dedup."):
             self.said = True
-            logging.getLogger("dedup").info("Compiling for this machine. This happens once and takes under a minute.")
+            logging.getLogger("dedup").info("Compiling for this machine: each step once, about a minute in all.")
 
     def on_end(self, ended: Any) -> None:
         pass

@@ -7,7 +7,6 @@ from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
-import pyarrow as pa
 
 from dedup import settle, verify
 from dedup.arrays import Arrays
@@ -127,7 +126,7 @@ class Engine:
         evidence[order] = _joined(each(partial(self._compared, new, kept), shares))
         return evidence
 
-    def reasons(self, new: Texts, kept: Texts, evidence: Array) -> pa.LargeStringArray:
+    def reasons(self, new: Texts, kept: Texts, evidence: Array) -> Texts:
         return verify.reasons(new, kept, evidence)
 
     def unrelated(self, new: Texts, old: Texts, numbers: Array, keepers: Keepers) -> Array:

@@ -130,7 +130,7 @@ def _copies(texts: Texts, verdicts: Verdicts) -> dict[int, Dropped]:
     """The engine's duplicates, by rank."""
     ranks = np.flatnonzero(verdicts.status == DUPLICATE)
     keepers, evidence = verdicts.match[ranks] - 1, verdicts.evidence[ranks]
-    reasons = verify.reasons(texts[ranks], texts[keepers], evidence).to_pylist()
+    reasons = verify.reasons(texts[ranks], texts[keepers], evidence).strings()
     columns = ranks, keepers, verdicts.layer[ranks], evidence["coverage"]
     return {
         rank: Dropped(rank, keeper, LAYERS[layer], *((1.0, SAME_CONTENT) if layer == EXACT else (round(score, 4), why)))

@@ -1,7 +1,6 @@
 """The engine of a store that keeps fingerprints only. With no text to verify, SimHash's distance decides."""
 
 import numpy as np
-import pyarrow as pa
 
 from dedup import verify
 from dedup.arrays import Arrays
@@ -38,10 +37,10 @@ class Textless(Engine):
             keys.append(Keys(postings, None, signatures))
         return self._gathered([self._sharded(words, keys)])
 
-    def reasons(self, new: Texts, kept: Texts, evidence: Array) -> pa.LargeStringArray:
+    def reasons(self, new: Texts, kept: Texts, evidence: Array) -> Texts:
         bits = self.config.simhash.bits
         sentences = Texts.from_strings([f"fingerprints differ in {n} of {bits} bits" for n in range(bits + 1)])
-        return sentences[np.rint((1 - evidence["coverage"]) * bits).astype(np.int64)].to_arrow()
+        return sentences[np.rint((1 - evidence["coverage"]) * bits).astype(np.int64)]
 
     def unrelated(self, new: Texts, old: Texts, numbers: Array, keepers: Keepers) -> Array:
         unrelated, stored = super().unrelated(new, old, numbers, keepers), old.sizes == 0

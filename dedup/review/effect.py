@@ -59,7 +59,7 @@ def _examples(state: Snapshot, before: Array, after: Array) -> list[dict[str, An
         "before": [STATUSES[status] for status in before["status"]],
         "after": [STATUSES[status] for status in after["status"]],
         "match_id": _strings(state.ids(keepers)),
-        "reason": verify.reasons(texts, theirs, evidence).to_pylist(),
+        "reason": verify.reasons(texts, theirs, evidence).strings(),
         "text": _strings(texts),
         "match_text": _strings(theirs),
     }

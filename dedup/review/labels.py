@@ -73,7 +73,7 @@ class Labels:
         waiting = pairs.filter(pl.col("label").is_null()).head(limit)
         a, b = (state.log.texts(waiting[name].to_numpy()) for name in _PAIR)
         evidence = verify.compare(b, a, state.engine.config)
-        scores, reasons = rounded(evidence["coverage"]).tolist(), verify.reasons(b, a, evidence).to_pylist()
+        scores, reasons = rounded(evidence["coverage"]).tolist(), verify.reasons(b, a, evidence).strings()
         columns = _spelled(state, waiting).select("id_a", "id_b", "text_a", "text_b")
         return list(map(Pair, *columns, scores, reasons))
 

@@ -95,7 +95,7 @@ class Draft:
         if events.scores is not None:
             score = np.where(layer == SEMANTIC, events.scores[judged.plan.sources[places]], score)
         reasons = _STOCK_REASONS[(layer == EXACT) + 2 * (layer == SEMANTIC)]
-        given = Texts.of(state.engine.reasons(texts[compared], state.texts(match[compared]), evidence[compared]))
+        given = state.engine.reasons(texts[compared], state.texts(match[compared]), evidence[compared])
         reasons.addresses[compared], reasons.sizes[compared] = given.addresses, given.sizes
         self.verdicts.add(
             number=(first + places).astype(np.uint32),

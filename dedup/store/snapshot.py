@@ -112,9 +112,9 @@ class Snapshot:
         match = self.log.ids(origin).string(0)
         if evidence is None or layer == EXACT:
             return Verdict(STATUSES[status], match, None, LAYERS[layer], 1.0, SAME_CONTENT)
-        reason = self.engine.reasons(texts, self.log.texts(origin), evidence)[0].as_py()
+        reason = self.engine.reasons(texts, self.log.texts(origin), evidence).string(0)
         duplicate_of, related_to = (match, None) if status == DUPLICATE else (None, match)
-        score = float(evidence["coverage"].astype(float).round(4)[0])
+        score = round(evidence["coverage"].item() * 1e4) / 1e4  # as numpy rounds, in a tenth of its time
         return Verdict(STATUSES[status], duplicate_of, related_to, LAYERS[layer], score, reason)
 
 

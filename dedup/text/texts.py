@@ -58,6 +58,9 @@ class Texts:
     def string(self, n: int) -> str:
         return ctypes.string_at(int(self.addresses[n]), int(self.sizes[n])).decode()
 
+    def strings(self) -> list[str]:
+        return list(map(self.string, range(len(self))))
+
     def total_size(self) -> int:
         # For a few texts, setting up numpy's reduction costs more than all the rest of tokenising.
         return sum(self.sizes.tolist()) if len(self.sizes) < 32 else int(self.sizes.sum())

@@ -75,8 +75,8 @@ class Tokens(NamedTuple):
 def tokenize(texts: Texts) -> Tokens:
     count = len(texts.sizes)
     room = texts.total_size() + _PADDING + 8 & ~7
-    # One block, which the allocator hands out again. Several would be returned to the system and faulted in anew.
-    block = np.frombuffer(pa.allocate_buffer(18 * room), np.uint8)
+    # One block, which is handed out again instead of being faulted in anew. For a large one only Arrow's pool does so.
+    block = np.frombuffer(pa.allocate_buffer(18 * room), np.uint8) if room >> 16 else np.empty(18 * room, np.uint8)
     tokens = Tokens(
         np.ndarray(room, np.uint64, block),
         block[16 * room : 17 * room],

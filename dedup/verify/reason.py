@@ -1,7 +1,6 @@
 """Evidence as a sentence that a person can read."""
 
 import numpy as np
-import pyarrow as pa
 
 from dedup.compiled import Array, address, i64, kernel, load8, step
 from dedup.text.texts import Texts
@@ -29,11 +28,11 @@ _LONGEST_QUOTE = 60
 _LONGEST_REASON = 2 * _LONGEST_QUOTE + 40
 
 
-def reasons(new: Texts, kept: Texts, evidence: Array) -> pa.LargeStringArray:
+def reasons(new: Texts, kept: Texts, evidence: Array) -> Texts:
     """One for each pair, such as "figure changed: 3.2 → 3.5" or "62% shared wording"."""
-    offsets, data = np.empty(len(evidence) + 1, np.int64), np.empty(len(evidence) * _LONGEST_REASON, np.uint8)
-    size = _write(new.addresses, kept.addresses, np.ascontiguousarray(evidence), _BOOK_ADDRESS, offsets, data)
-    return pa.LargeStringArray.from_buffers(len(evidence), pa.py_buffer(offsets), pa.py_buffer(data[:size].copy()))
+    spans, data = np.empty((2, len(evidence)), np.int64), np.empty(len(evidence) * _LONGEST_REASON, np.uint8)
+    _write(new.addresses, kept.addresses, np.ascontiguousarray(evidence), _BOOK_ADDRESS, spans, data)
+    return Texts(spans[0], spans[1], data)
 
 
 @step
@@ -60,11 +59,10 @@ def _quote(out: Pointer, at: int, book: int, start: int, end: int) -> int:
 
 
 @kernel
-def _write(new: Array, kept: Array, evidence: Array, book: int, offsets: Array, data: Array) -> int:
-    out = pointer(data, 0)
-    at = offsets[0] = 0
+def _write(new: Array, kept: Array, evidence: Array, book: int, spans: Array, data: Array) -> None:
+    out, at = pointer(data, 0), 0
     for n in range(len(evidence)):
-        found = evidence[n]
+        found, start = evidence[n], at
         if found.objection == NO_OBJECTION:
             if found.excerpt and found.outcome == DUPLICATE:
                 at = _say(out, at, book, _EXCERPT)
@@ -83,5 +81,4 @@ def _write(new: Array, kept: Array, evidence: Array, book: int, offsets: Array, 
             if verb == _CHANGED:
                 at = _say(out, at, book, _ARROW)
             at = _quote(out, at, book, new[n] + found.new_from, new[n] + found.new_to)
-        offsets[n + 1] = at
-    return at
+        spans[0, n], spans[1, n] = i64(data.ctypes.data) + start, at - start

@@ -23,7 +23,7 @@ def judge():
         config = Config().changed({f"verify.{name}": value for name, value in rules.items()})
         pair = Texts.from_strings([new]), Texts.from_strings([kept])
         evidence = verify.compare(*pair, config)
-        reason = verify.reasons(*pair, evidence)[0].as_py()
+        reason = verify.reasons(*pair, evidence).string(0)
         return Judged(int(evidence["outcome"][0]), float(evidence["coverage"][0]), reason)
 
     return judge

@@ -67,7 +67,7 @@ def test_evidence_depends_on_the_pair_alone_and_its_reason_is_valid_text(min_cov
     alone = [verify.compare(new[n : n + 1], kept[n : n + 1], config)[0] for n in range(len(new))]
     assert together.tolist() == [evidence.tolist() for evidence in alone]
     assert (together["new_to"] <= new.sizes).all() and (together["kept_to"] <= kept.sizes).all()
-    verify.reasons(new, kept, together).validate(full=True)
+    verify.reasons(new, kept, together).to_arrow().validate(full=True)
 
 
 def test_a_changed_figure_is_never_dropped_however_repetitive_the_text():
