@@ -6,11 +6,9 @@ STORE is grown to that size from enciphered copies of the corpus's `text`, and i
 """
 
 import argparse
-import random
 import shutil
 import socket
 import statistics
-import string
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -20,6 +18,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import polars as pl
+from grow import swapped
 from playwright.sync_api import Page, sync_playwright
 
 import dedup
@@ -43,9 +42,7 @@ FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 def week(store: dedup.Store, texts: list[str]) -> pl.DataFrame:
     """The store's next week: the corpus with its letters swapped, so that it matches only itself."""
     number, row = store.stats()["documents"] // len(texts), pl.int_range(pl.len())
-    letters = "".join(random.Random(number).sample(string.ascii_lowercase, 26))
-    cipher = str.maketrans(string.ascii_letters, letters + letters.upper())
-    return pl.DataFrame({"text": [text.translate(cipher) for text in texts]}).with_columns(
+    return pl.DataFrame({"text": swapped(texts, number)}).with_columns(
         id=pl.format(f"{number}-{{}}", row),
         date=date(2020, 1, 1) + timedelta(weeks=number) + pl.duration(days=row * 7 // pl.len()),
         source=pl.format("source {}", row % 9),

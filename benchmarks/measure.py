@@ -24,10 +24,10 @@ def private_megabytes(pid: int) -> float:
     return (int(own[1]) * 1024 / 1e6 if own else 0) + sum(private_megabytes(int(child)) for child in children)
 
 
-def cost_of(command: Sequence[object]) -> Cost:
+def cost_of(command: Sequence[object], output: int | None = None) -> Cost:
     """The whole process, from start to exit."""
     began, peak = time.perf_counter(), 0.0
-    with subprocess.Popen(list(map(str, command))) as process:
+    with subprocess.Popen(list(map(str, command)), stdout=output, stderr=output) as process:
         while process.poll() is None:
             peak = max(peak, private_megabytes(process.pid))
             time.sleep(0.02)

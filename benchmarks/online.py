@@ -13,7 +13,6 @@ import json
 import os
 import random
 import re
-import string
 import subprocess
 import sys
 import tempfile
@@ -27,12 +26,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from grow import swapped
 
 import dedup
 from dedup import sources
 
 PASSAGE_BYTES = 1000
-HAN = "".join(map(chr, range(0x4E00, 0xA000)))
 
 
 def report(name: str, calls: Iterable[Callable[[], object]]) -> None:
@@ -63,13 +62,6 @@ def time_unique(texts: list[str]) -> None:
             report(f"unique, k={k}, {name}", calls)
 
 
-def new_texts(texts: list[str]) -> Iterator[str]:
-    for seed in itertools.count():
-        letters, han = ("".join(random.Random(seed).sample(own, len(own))) for own in (string.ascii_lowercase, HAN))
-        swap = str.maketrans(string.ascii_letters + HAN, letters + letters.upper() + han)
-        yield from (text.translate(swap) for text in texts)
-
-
 @contextmanager
 def serving(store: Path) -> Iterator[Callable[[str, bytes], bytes]]:
     """A function that posts a body, over one connection for each thread."""
@@ -97,7 +89,8 @@ def time_service(texts: list[str], store: Path, options: argparse.Namespace) -> 
     def encoded(**body: Any) -> bytes:
         return json.dumps(body, ensure_ascii=False).encode()
 
-    fresh, rng = new_texts(texts), random.Random(2)
+    rng = random.Random(2)
+    fresh = (text for seed in itertools.count(10**6) for text in swapped(texts, seed))
     documents = ({"id": f"online-{n}", "text": text} for n, text in enumerate(fresh))
     count = max(2, options.documents // options.batch)
     bodies = [encoded(documents=list(itertools.islice(documents, options.batch))) for _ in range(count)]

@@ -29,7 +29,7 @@ from dedup.verdict import LAYERS
 
 NO_PAIRS = np.empty((0, 2), np.int64)
 # What one task takes on.
-_PROBES, _COMPARED_BYTES = 1 << 16, 16 << 20
+_PROBES, _COMPARED_BYTES = 1 << 16, 4 << 20
 _WORTH_THREADS = 1 << 19
 
 

@@ -12,7 +12,7 @@ import polars as pl
 
 from dedup import outputs, sources
 from dedup.demo.feed import generate
-from dedup.errors import DedupError
+from dedup.errors import DedupError, writing_to
 from dedup.sources import Reading, inbox
 from dedup.store.files import checksum
 from dedup.store.lock import locked
@@ -39,13 +39,11 @@ class Site:
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        try:
+        with writing_to(self.root, "Name another --folder."):
             self.root.mkdir(parents=True, exist_ok=True)
             if not self._marker.exists() and any(self.root.iterdir()):
                 raise DedupError(f"{self.root} holds files that no demo made. Name another place with --folder.")
             self._marker.touch()
-        except OSError as error:
-            raise DedupError(f"Cannot write to {self.root}: {error.strerror}. Name another --folder.") from error
         with locked(self._marker, waiting=f"Waiting for the other demo in {self.root} to stop."):
             yield
 

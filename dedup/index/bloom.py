@@ -29,8 +29,7 @@ def empty(keys: int, error_rate: float) -> Array:
 
 
 @inline
-def block_address(gate: int, words: int, key: u64) -> int:
-    """The one line that a look-up reads, which a caller may prefetch."""
+def _block(gate: int, words: int, key: u64) -> int:
     # The key's top bits choose the block, so sorted keys walk the gate from end to end.
     return gate + 64 * i64((key >> u64(32)) * u64(words >> 3) >> u64(32))
 
@@ -45,7 +44,7 @@ def _bits(key: u64) -> u64:
 def add(gate: Array, entries: Array, key_mask: u64) -> None:
     for i in range(len(entries)):
         key = entries[i] & key_mask
-        first, bits = block_address(0, len(gate), key) >> 3, _bits(key)
+        first, bits = _block(0, len(gate), key) >> 3, _bits(key)
         for word in range(8):
             gate[u64(first + word)] |= u64(1) << (bits >> u64(8 * word) & u64(63))
 
@@ -61,5 +60,5 @@ def _half_holds(half: int, bits: u64) -> bool:
 @inline
 def may_hold(gate: int, words: int, key: u64) -> bool:
     # The first half turns away nearly every stranger, so its branch is well predicted.
-    block, bits = block_address(gate, words, key), _bits(key)
+    block, bits = _block(gate, words, key), _bits(key)
     return _half_holds(block, bits) and _half_holds(block + 32, bits >> u64(32))

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dedup.errors import DedupError
+from dedup.errors import DedupError, writing_to
 from dedup.review import partitions
 from dedup.store.catalog import Catalog
 from dedup.store.files import sync
@@ -32,12 +32,10 @@ class KeptFolder:
 
     def refresh(self, store: "Store") -> dict[str, int]:
         """Rewrite the stale days, and return how many rows each has now. A day without any has no file."""
-        try:
+        with writing_to(self.root, "Name another folder."):
             self.root.mkdir(parents=True, exist_ok=True)
             with locked(self.root / ".lock"):
                 return self._refresh(store)
-        except OSError as error:
-            raise DedupError(f"Cannot write to {self.root}: {error.strerror}. Name another folder.") from error
 
     def _refresh(self, store: "Store") -> dict[str, int]:
         # What a killed run left half-written may hold a text that has since been deleted.

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 from plotly.colors import qualitative
 from plotly.subplots import make_subplots
 
-from dedup.errors import DedupError
+from dedup.errors import writing_to
 from dedup.review.curves import Point
 from dedup.review.tuning import Tuning
 
@@ -31,10 +31,8 @@ def write(tuning: Tuning, path: Path) -> None:
     figure.update_yaxes(range=[-0.02, 1.02]).update_yaxes(title="Precision", col=1)
     title = f"{len(tuning.pairs):,} labelled pairs: ★ best F1, ▶ recall first, ▲ precision first"
     figure.update_layout(title=title, template="plotly_white")
-    try:
+    with writing_to(path, "Name another file."):
         figure.write_html(path, include_plotlyjs=True, config={"displaylogo": False})
-    except OSError as error:
-        raise DedupError(f"Cannot write {path}: {error.strerror}. Name another file.") from error
 
 
 def _trace(setting: str, points: list[Point]) -> go.Scatter:

@@ -1,6 +1,7 @@
 """The nightly pass: embed what is new, match it against what came before, and commit the links and drops."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 from dedup.arrays import to_arrow
 from dedup.compiled import Array
 from dedup.config import Config
-from dedup.errors import DedupError
+from dedup.errors import DedupError, writing_to
 from dedup.parallel import Progress, no_progress
 from dedup.semantic import embedder, supply
 from dedup.semantic.choice import Chooser, keepers_apart
@@ -53,19 +54,10 @@ def run(storage: Storage, progress: Progress = no_progress) -> Night:
     """Other writers wait only for the commit at the end. Vectors are saved as they come, so a kill loses little."""
     embedder.require()
     began = time.perf_counter()
-    try:
-        with sole_use(storage):
-            while True:
-                try:
-                    return Night(*_pass(storage, progress), time.perf_counter() - began)
-                except _Overtaken:
-                    continue
-    except OSError as error:
-        if not error.errno:
-            raise
-        raise DedupError(
-            f"Cannot write to {storage.root}: {error.strerror}. Check the free space and permissions."
-        ) from error
+    with writing_to(storage.root, "Check the free space and permissions."), sole_use(storage):
+        while True:
+            with suppress(_Overtaken):
+                return Night(*_pass(storage, progress), time.perf_counter() - began)
 
 
 def _pass(storage: Storage, progress: Progress) -> tuple[int, int, int, int, int, int]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from dedup.compiled import Array
 from dedup.engine import Engine
-from dedup.errors import DedupError
+from dedup.errors import DedupError, writing_to
 from dedup.layers.minhash import Scheme
 from dedup.store import commit, versions
 from dedup.store.block import Block
@@ -70,25 +70,17 @@ class Storage:
     @contextmanager
     def drafting(self, start: Snapshot | None = None) -> Iterator[Draft]:
         """Take the writer's turn and begin a draft. Unless it is committed, nothing of it stays."""
-        try:
-            with self.folder.turn():
-                draft = Draft(start or self.snapshot(), self.root)
-                sweep(self.root, draft.start.files)
-                generation = self.catalog.generation()
-                try:
-                    yield draft
-                finally:
-                    draft.files.close()
-                    # After a commit that failed part-way, only the catalog knows which files count.
-                    untouched = generation == self.catalog.generation()
-                    sweep(self.root, (draft.start if untouched else self.snapshot()).files)
-        except OSError as error:
-            if not error.errno:
-                raise
-            raise DedupError(
-                f"Cannot write to {self.root}: {error.strerror}. Nothing was changed. "
-                "Check the free space and permissions."
-            ) from error
+        with writing_to(self.root, "Nothing was changed. Check the free space and permissions."), self.folder.turn():
+            draft = Draft(start or self.snapshot(), self.root)
+            sweep(self.root, draft.start.files)
+            generation = self.catalog.generation()
+            try:
+                yield draft
+            finally:
+                draft.files.close()
+                # After a commit that failed part-way, only the catalog knows which files count.
+                untouched = generation == self.catalog.generation()
+                sweep(self.root, (draft.start if untouched else self.snapshot()).files)
 
     def commit(self, draft: Draft, kind: str, also: Callable[[Connection], object] | None = None) -> int:
         """Make the draft the store, in one transaction with whatever `also` writes. Returns the change's number."""
@@ -117,15 +109,11 @@ class Storage:
 @contextmanager
 def throwaway(start: Snapshot) -> Iterator[Draft]:
     """A draft that is never committed, and so waits for no writer and holds none up."""
-    with tempfile.TemporaryDirectory(prefix="layered-dedup-") as folder:
-        try:
-            yield Draft(start, Path(folder), durable=False)
-        except OSError as error:
-            if not error.errno:
-                raise
-            raise DedupError(
-                f"Cannot write to {folder}: {error.strerror}. Set TMPDIR to a folder with room."
-            ) from error
+    with (
+        tempfile.TemporaryDirectory(prefix="layered-dedup-") as folder,
+        writing_to(folder, "Set TMPDIR to a folder with room."),
+    ):
+        yield Draft(start, Path(folder), durable=False)
 
 
 def _pairs(connection: Connection, table: str) -> Array:

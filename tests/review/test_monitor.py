@@ -204,6 +204,22 @@ def test_alerts_are_listed_and_acknowledged_from_the_command_line(store, feed, c
     assert command("alerts", "list", "--all", "--json").json[0]["acknowledged"]
 
 
+def test_a_backfill_prints_its_last_alerts_and_counts_the_rest(store, feed, command, tmp_path):
+    floods = [8, 11, 14, 17, 20]
+    days = [feed.day(day, copies=60 if day in floods else 10) for day in range(7, 21)]
+    pl.concat(days).write_parquet(tmp_path / "backfill.parquet")
+    told = command("ingest", tmp_path / "backfill.parquet").err
+    assert sorted(alert.partition for alert in store.alerts.all()) == list(map(feed.date, floods))
+    assert [day for day in floods if str(feed.date(day)) in told] == floods[-3:]
+    assert "2 earlier alerts" in told
+
+
+def test_an_earlier_flood_is_not_what_a_layer_usually_finds(store, feed):
+    store.ingest(feed.day(7, copies=80))
+    (alert,) = store.ingest(feed.day(8, copies=40)).alerts
+    assert alert.layers["exact"] == pytest.approx([0.4, 0.1])
+
+
 def test_stats_with_alerts_loads_no_heavy_library(store, feed):
     store.ingest(feed.day(7, copies=40))
     script = "from dedup.cli import app; import sys; app(['stats'], standalone_mode=False); print(*sys.modules)"

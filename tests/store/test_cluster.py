@@ -49,9 +49,22 @@ def test_a_cluster_gives_one_process_s_verdicts_though_a_worker_dies_and_a_shard
         store.config.set({"store.shards": 5})
         store.ingest(files[3], scheduler=local.scheduler_address)
         tasks = client.run_on_scheduler(lambda dask_scheduler: set(dask_scheduler.task_prefixes))
-    assert not victims and {"_read", "_apply"} <= {f"_{name.strip('_')}" for name in tasks}
+    assert not victims and {"read", "apply", "call"} <= {name.strip("_") for name in tasks}
     assert store.documents().equals(dedup.run(pl.concat(days)))
     assert not list(store.path.glob("scratch/*"))
+
+
+def test_a_cluster_takes_updates_and_deletions_as_one_process_does(store, tmp_path):
+    feed, alone = generate(2, 1500, 3), dedup.Store(tmp_path / "alone")
+    changed = feed[::7].with_columns(pl.col("text") + " The figure rose to 12.", date=feed["date"].max())
+    local = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    with local:
+        for own, scheduler in (store, local.scheduler_address), (alone, None):
+            own.ingest(feed, scheduler=scheduler)
+            own.delete(feed["id"][1::7].to_list())
+            assert own.ingest(changed, scheduler=scheduler).updated == len(changed)
+    assert store.documents().equals(alone.documents())
+    assert store.verify().faults == []
 
 
 def test_a_bad_scheduler_address_is_one_clear_error(store):

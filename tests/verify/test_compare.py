@@ -3,8 +3,9 @@ import random
 import numpy as np
 import pytest
 
-from dedup import verify
+from dedup import engine, verify
 from dedup.config import Config
+from dedup.layers.minhash import choose_scheme
 from dedup.text.texts import Texts
 
 PIECES = [
@@ -68,6 +69,15 @@ def test_evidence_depends_on_the_pair_alone_and_its_reason_is_valid_text(min_cov
     assert together.tolist() == [evidence.tolist() for evidence in alone]
     assert (together["new_to"] <= new.sizes).all() and (together["kept_to"] <= kept.sizes).all()
     verify.reasons(new, kept, together).to_arrow().validate(full=True)
+
+
+def test_texts_that_meet_in_many_pairs_get_each_pair_s_own_evidence():
+    pool, _ = as_texts(list(random_pairs(3, PIECES, 60)))
+    new, kept = (pool[places] for places in np.random.default_rng(3).integers(0, len(pool), (2, 6000)))
+    assert new.total_size() + kept.total_size() > engine._WORTH_THREADS
+    together = engine.Engine(Config(), choose_scheme(Config())).compare(new, kept)
+    alone = [verify.compare(new[n : n + 1], kept[n : n + 1], Config())[0] for n in range(len(new))]
+    assert together.tolist() == [evidence.tolist() for evidence in alone]
 
 
 def test_a_changed_figure_is_never_dropped_however_repetitive_the_text():
