@@ -81,7 +81,8 @@ def settle(
     while start < count:
         stop = min(start + reach, count)
         if known + MOST_CANDIDATES * (stop - start) > len(pairs):
-            pairs = np.resize(pairs[:known], (2 * known + MOST_CANDIDATES * (stop - start), 6))
+            filled, pairs = pairs[:known], np.empty((2 * known + MOST_CANDIDATES * (stop - start), 6), np.int64)
+            pairs[:known] = filled
         guessed, wanted = _pass((base, until, tables, leads, bounds, hits, keys_needed, *state), pairs, start, stop)
         if wanted > known:
             evidence.append(compare(pairs[known:wanted, NEW], pairs[known:wanted, KEEPER]))

@@ -68,10 +68,13 @@ def _opened(path: str) -> pa.Buffer:
 
 class _MappedFiles:
     def __init__(self) -> None:
-        self._buffers = sorted(MAPPED.copy().items(), key=lambda item: item[1].address)
-        self.paths = [path for path, _ in self._buffers]
-        self.starts = np.array([buffer.address for _, buffer in self._buffers], np.int64)
-        self._ends = np.array([*(buffer.address + buffer.size for _, buffer in self._buffers), 0], np.int64)
+        # Taken in one step, since other threads map files meanwhile.
+        alive = ((held.key, held()) for held in MAPPED.valuerefs())
+        self._buffers = {path: buffer for path, buffer in alive if buffer is not None}
+        spans = sorted((buffer.address, buffer.size, path) for path, buffer in self._buffers.items())
+        self.paths = [path for _, _, path in spans]
+        self.starts = np.array([start for start, _, _ in spans], np.int64)
+        self._ends = np.array([*(start + size for start, size, _ in spans), 0], np.int64)
 
     def holding(self, addresses: Array | int, sizes: Array | int) -> Array:
         """The file that each range of memory lies in, or -1."""

@@ -73,8 +73,8 @@ class Cluster:
 
     def each(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         job, count = pack((function, items), self.folder), min(len(items), self.slots)
-        # A task costs milliseconds, so each takes a share of the items.
-        futures = self.client.map(partial(_apply, job, self.folder, count), range(count), key=_keys("apply", count))
+        # A task costs milliseconds, so each takes a share of the items. Dask would hash a pure one to name it.
+        futures = self.client.map(partial(_apply, job, self.folder, count), range(count), key="apply", pure=False)
         results: list[Any] = [None] * len(items)
         for n, parcel in enumerate(self.client.gather(futures)):
             results[n::count] = self._received(parcel)
@@ -106,7 +106,7 @@ class Cluster:
 
     def _submit(self, task: Callable[[Any, Path], Any], job: Any) -> distributed.Future:
         """Work for later batches, which gives way to that of the batch being settled."""
-        return self.client.submit(partial(task, job, self.folder), key=_keys(task.__name__, 1)[0], priority=-1)
+        return self.client.submit(partial(task, job, self.folder), pure=False, priority=-1)
 
     def _spent(self, job: Parcel) -> None:
         self.moved += job.size
@@ -127,11 +127,6 @@ def _release() -> str:
 
 def _ready(folder: str, release: str) -> bool:
     return Path(folder).is_dir() and release == _release()
-
-
-def _keys(name: str, count: int) -> list[str]:
-    """Given none, Dask would hash each task to name it."""
-    return [f"{name.strip('_')}-{secrets.token_hex(16)}" for _ in range(count)]
 
 
 def _early(items: Iterator[T], count: int) -> Iterator[T]:
