@@ -1,0 +1,33 @@
+"""Look-ups in a store that took a corpus one day a commit, beside one that took it whole.
+
+python benchmarks/partitions.py DATED_CORPUS.parquet
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import polars as pl
+from grow import swapped
+from growth import microseconds
+
+import dedup
+
+
+def main(corpus: str) -> None:
+    frame = pl.read_parquet(corpus).sort("date", maintain_order=True)
+    stored = frame["text"].sample(3000, seed=1, with_replacement=True).to_list()
+    kinds = {"new": swapped(stored, 1), "near copy": [f"{text} 1" for text in stored]}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, parts in {"whole": [frame], "daily": frame.partition_by("date", maintain_order=True)}.items():
+            store, began = dedup.Store(Path(folder, name)), time.perf_counter()
+            for part in parts:
+                store.ingest(part)
+            print(f"{len(parts):,} commits in {time.perf_counter() - began:.1f} s")
+            for kind, texts in kinds.items():
+                print(f"  check, {kind}: {microseconds(store.check, texts)}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
