@@ -3,8 +3,6 @@
 Commands import the library inside their bodies, so that `--help` and `stats` never load the engine.
 """
 
-import atexit
-import gc
 import io
 import logging
 import sys
@@ -15,6 +13,7 @@ import typer
 from dedup.cli import apps, config, dashboard, documents, review, semantic, serve, upkeep
 from dedup.cli.terminal import Messages, say
 from dedup.errors import DedupError
+from dedup.process import collect_less
 
 app = typer.Typer(
     help="De-duplicate Chinese and English text, without dropping what is different.",
@@ -45,9 +44,7 @@ def _options(
 
 
 def main() -> None:
-    # Imports leave many objects and little garbage. Searching them for cycles is a fifth of a short command's time.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_less()
     log = logging.getLogger("dedup")
     log.addHandler(Messages())
     log.setLevel(logging.INFO)

@@ -51,14 +51,24 @@ def date_clusters(connection: Connection, size: int) -> None:
     """)
 
 
-def grown(connection: Connection, day: date, first: Sequence[str] = ()) -> list[dict[str, Any]]:
-    """The clusters to which a day added most, after those whose keepers are named `first`."""
+def grown(connection: Connection, days: Sequence[date], first: Sequence[str] = ()) -> dict[date, list[dict[str, Any]]]:
+    """The clusters to which each day added most, after those whose keepers are named `first`."""
     sql = """
-        SELECT c.id, c.size, count(*) AS added FROM verdicts v JOIN clusters c ON c.keeper = v.match
-        WHERE v.retired IS NULL AND v.status = 'duplicate' AND v.partition = ?
-        GROUP BY c.keeper, c.id, c.size ORDER BY list_contains(?::VARCHAR[], c.id) DESC, added DESC, c.keeper LIMIT 10
+        SELECT v.partition, c.id, c.size, count(*) AS added, row_number() OVER (
+            PARTITION BY v.partition ORDER BY list_contains($first::VARCHAR[], c.id) DESC, added DESC, c.keeper
+        ) AS place
+        FROM verdicts v JOIN clusters c ON c.keeper = v.match
+        WHERE v.retired IS NULL AND v.status = 'duplicate' AND v.partition BETWEEN $since AND $until
+            AND list_contains($days, v.partition)
+        GROUP BY v.partition, c.keeper, c.id, c.size
+        QUALIFY place <= 10 ORDER BY place
     """
-    return rows(connection, sql, [day, list(first)])
+    found: dict[date, list[dict[str, Any]]] = {day: [] for day in days}
+    for row in rows(
+        connection, sql, {"since": min(days), "until": max(days), "days": list(days), "first": list(first)}
+    ):
+        found[row["partition"]].append({name: row[name] for name in ("id", "size", "added")})
+    return found
 
 
 def _undated(size: int) -> str:

@@ -57,4 +57,5 @@ class Inquiry:
     def _blaming(self, alert: Alert, change: Version) -> Alert:
         keepers = [example["match_id"] for example in self._effect(change.version - 1).examples]
         with self._catalog.read() as connection:
-            return dataclasses.replace(alert, cause="change", clusters=days.grown(connection, alert.partition, keepers))
+            clusters = days.grown(connection, [alert.partition], keepers)[alert.partition]
+        return dataclasses.replace(alert, cause="change", clusters=clusters)

@@ -77,8 +77,9 @@ class _Monitor:
         """Alerts wait to be stored together, since a backfill can raise dozens."""
         if self._waiting:
             with self.catalog.write() as connection:
+                grown = days.grown(connection, [alert.partition for alert in self._waiting])
                 named = [
-                    dataclasses.replace(alert, clusters=alert.clusters or days.grown(connection, alert.partition))
+                    dataclasses.replace(alert, clusters=alert.clusters or grown[alert.partition])
                     for alert in self._waiting
                 ]
                 stored = [alerts.add(connection, alert) for alert in named]
