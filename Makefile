@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 UV := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
@@ -25,18 +26,19 @@ lint:
 kernels:
 	$(BIN)/python -c "import dedup, dedup.demo.feed as feed; dedup.run(feed.generate(2))"
 
-$(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed. Name one, as in: make demo PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+$(BIN)/python$(VERSION):
+	@$(PYTHON) --version 2>/dev/null | grep -qF ' $(VERSION).' || \
+		{ echo "Python $(VERSION) is needed. Install it, or name it: make demo PYTHON=/path/to/python" >&2; exit 1; }
+	$(PYTHON) -m venv --clear .venv
 
-.venv/plain.installed: pyproject.toml constraints.txt | $(BIN)/python
+.venv/plain.installed: pyproject.toml constraints.txt | $(BIN)/python$(VERSION)
 	@echo "Installing into .venv, which takes a few minutes."
 	$(PIP) --editable .
 	@touch $@
 
-# PyTorch goes first and alone, so that pip takes a CPU build where it has one at hand. uv is quicker for the rest.
-.venv/all.installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) torch uv
+# PyTorch takes gigabytes, which uv installs much sooner than pip.
+.venv/all.installed: pyproject.toml constraints.txt | $(BIN)/python$(VERSION)
+	$(PIP) uv
 	$(UV) --editable '.[dev,semantic,dask]'
 	@touch $@ .venv/plain.installed
 

@@ -1,11 +1,8 @@
 """State that lives in the URL, so that a view can be sent to a colleague."""
 
 from collections.abc import Mapping
-from typing import TypeVar
 
 import streamlit as st
-
-T = TypeVar("T", bound=str)
 
 
 def keep(name: str, value: str, default: str = "") -> None:
@@ -15,7 +12,7 @@ def keep(name: str, value: str, default: str = "") -> None:
         st.query_params[name] = value
 
 
-def choice(label: str, name: str, options: Mapping[T, str]) -> T:
+def choice[T: str](label: str, name: str, options: Mapping[T, str]) -> T:
     """One of `options`, which maps each to its words. Streamlit's own binding would put the words in the URL."""
     first, asked = next(iter(options)), st.query_params.get(name)
     chosen = st.segmented_control(

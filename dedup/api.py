@@ -88,7 +88,7 @@ class Store:
         if settings and (other := (own := self.config.current().config).diff(own.changed(settings))):
             raise DedupError(f"{self.path} has another {next(iter(other))} already. Change it with `dedup config set`.")
 
-    def __enter__(self) -> "Store":
+    def __enter__(self) -> Store:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -205,26 +205,26 @@ class Store:
         """Copy the store to a new folder, which is then a store itself. Writers wait meanwhile."""
         upkeep.backup(self.storage, Path(target))
 
-    def semantic(self, progress: Progress = no_progress) -> "Night":
+    def semantic(self, progress: Progress = no_progress) -> "Night":  # noqa: UP037 (for `inspect.signature`)
         """Embed the kept documents that are new, and link or drop those that mean the same."""
         from dedup.semantic import nightly
 
         return nightly.run(self.storage, progress)
 
     @functools.cached_property
-    def alerts(self) -> "Alerts":
+    def alerts(self) -> Alerts:
         from dedup.review.alerts import Alerts
 
         return Alerts(self.storage)
 
     @functools.cached_property
-    def labels(self) -> "Labels":
+    def labels(self) -> Labels:
         from dedup.review.labels import Labels
 
         return Labels(self.storage)
 
     @functools.cached_property
-    def reports(self) -> "Reports":
+    def reports(self) -> Reports:
         from dedup.review.reports import Reports
 
         return Reports(self.storage)

@@ -46,7 +46,7 @@ class SimHash(Section):
         return self.blocks or max(4, self.max_distance + 1)
 
     @model_validator(mode="after")
-    def _consistent(self) -> "SimHash":
+    def _consistent(self) -> SimHash:
         if self.bits not in (64, 128):
             raise ValueError(f"simhash.bits is {self.bits}. Use 64 or 128")
         if self.max_distance >= self.block_count:
@@ -75,7 +75,7 @@ class Chunks(Section):
     overlap: int = _setting(50, "Bytes that a chunk shares with the next", ge=0)
 
     @model_validator(mode="after")
-    def _consistent(self) -> "Chunks":
+    def _consistent(self) -> Chunks:
         if 2 * self.overlap > self.size:
             raise ValueError(f"chunks.overlap is {self.overlap}. Keep it to half of chunks.size ({self.size}) or less")
         return self
@@ -128,7 +128,7 @@ class Config(Section):
     store: Store = Field(default_factory=Store)
 
     @model_validator(mode="after")
-    def _has_a_layer(self) -> "Config":
+    def _has_a_layer(self) -> Config:
         with_texts = self.store.texts and (self.minhash.enabled or self.chunks.enabled)
         if not (self.exact.enabled or self.simhash.enabled or with_texts):
             raise ValueError("Every layer is off, so nothing could match. Leave one on, such as exact.enabled")
@@ -141,7 +141,7 @@ class Config(Section):
         fields = ((name, type(section).model_fields) for name, section in self)
         return {f"{name}.{key}": field.description or "" for name, own in fields for key, field in own.items()}
 
-    def changed(self, settings: Mapping[str, Any] | None) -> "Config":
+    def changed(self, settings: Mapping[str, Any] | None) -> Config:
         """A copy with other values, which may be given as text. The key `preset` names a set of them."""
         settings = _flattened(settings or {})
         preset = settings.pop("preset", None)
@@ -164,16 +164,16 @@ class Config(Section):
                 f"{'.'.join(map(str, fault['loc']))} cannot be {fault['input']!r}. {fault['msg']}."
             ) from None
 
-    def diff(self, other: "Config") -> dict[str, tuple[Any, Any]]:
+    def diff(self, other: Config) -> dict[str, tuple[Any, Any]]:
         """The settings that differ, each with its value here and there."""
         theirs = other.flat()
         return {name: (value, theirs[name]) for name, value in self.flat().items() if value != theirs[name]}
 
-    def judges_like(self, other: "Config") -> bool:
+    def judges_like(self, other: Config) -> bool:
         """Whether the two give every document the same verdict."""
         return all(name.startswith(("monitor.", "bloom.", "store.shards")) for name in self.diff(other))
 
-    def indexes_like(self, other: "Config") -> bool:
+    def indexes_like(self, other: Config) -> bool:
         """Whether an index made under one configuration serves the other."""
 
         def recipe(c: Config) -> tuple[object, ...]:

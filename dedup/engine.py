@@ -163,7 +163,7 @@ class Engine:
         count = self.config.store.shards
         for layer, (postings, probes, signatures) in zip(self.layers, by_layer, strict=True):
             asked = [None] * count if probes is None else shards.split(probes, layer.shape, count)
-            keys += map(Keys, shards.split(postings, layer.shape, count), asked, [signatures] * count)
+            keys += map(Keys, shards.split(postings, layer.shape, count), asked, [signatures] * count, strict=True)
         return Share(words, keys)
 
     def _gathered(self, shares: Sequence[Share]) -> Fingerprints:

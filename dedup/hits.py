@@ -64,7 +64,7 @@ def matrix(rows: Any) -> Array:
     """A hit without an embedding gets zeros, which match nothing."""
     try:
         vectors = _floats(rows)
-    except (TypeError, ValueError, OverflowError, struct.error):
+    except TypeError, ValueError, OverflowError, struct.error:
         vectors = np.empty(0)
     if vectors.ndim != 2 or not np.isfinite(vectors).all():
         raise DedupError(f"The embeddings are not rows of finite numbers, all of one length. {_EMBEDDINGS_REMEDY}")

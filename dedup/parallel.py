@@ -7,12 +7,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
-from typing import Any, TypeVar
+from typing import Any
 
 from dedup.errors import DedupError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 Progress = Callable[[float], object]
 """Is told the share of a long job that is done."""
@@ -45,7 +42,7 @@ def _pool() -> ThreadPoolExecutor:
 os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def each(function: Callable[[T], R], items: Sequence[T], worthwhile: bool = True) -> list[R]:
+def each[T, R](function: Callable[[T], R], items: Sequence[T], worthwhile: bool = True) -> list[R]:
     """`function` of every item, in order. It must not call `each` itself, and for a cluster it must pickle."""
     spread = worthwhile and len(items) > 1
     if spread and (cluster := WORKERS.get()):
@@ -53,7 +50,7 @@ def each(function: Callable[[T], R], items: Sequence[T], worthwhile: bool = True
     return list(_pool().map(function, items) if spread and threads() > 1 else map(function, items))
 
 
-def together(tasks: Sequence[Callable[[], R]], worthwhile: bool = True) -> list[R]:
+def together[R](tasks: Sequence[Callable[[], R]], worthwhile: bool = True) -> list[R]:
     return each(operator.call, tasks, worthwhile)
 
 
@@ -63,14 +60,14 @@ def even_share(total: int, least: int, most: int) -> int:
     return max(least, total // (slots * (total // (slots * most) + 1)) + 1)
 
 
-def streamed(function: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
+def streamed[T, R](function: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
     """Each item with its result. Here `function` may call `each`; on a cluster, each worker takes a whole item."""
     if cluster := WORKERS.get():
         return iter(cluster.streamed(function, items))
     return ((item, function(item)) for item in items)
 
 
-def ahead(items: Iterable[T], depth: int = 2) -> Iterator[T]:
+def ahead[T](items: Iterable[T], depth: int = 2) -> Iterator[T]:
     """The same items, produced on another thread up to `depth` before they are needed."""
     following = functools.partial(copy_context().run, next, iter(items), None)
     with ThreadPoolExecutor(1, "dedup-ahead") as producer:

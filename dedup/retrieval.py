@@ -5,7 +5,7 @@ import functools
 import json
 from collections.abc import Container, Iterable, Mapping
 from numbers import Integral
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -24,7 +24,6 @@ from dedup.store.snapshot import SAME_CONTENT, Snapshot
 from dedup.text.texts import Texts
 from dedup.verdict import DUPLICATE, EMPTY, EXACT, LAYERS, SEMANTIC
 
-Hit = TypeVar("Hit")
 # Passages from one template are all close and all contradict each other. Trying every pair would be quadratic.
 _MOST_CANDIDATES = 4
 _FEWEST_TRIED = 16
@@ -40,13 +39,13 @@ class Dropped(NamedTuple):
     reason: str
 
 
-class Unique(list[Hit], Generic[Hit]):
+class Unique[Hit](list[Hit]):
     """The hits to use. `dropped` says what each hit that was passed over repeats."""
 
     dropped: list[Dropped]
 
 
-def unique(
+def unique[Hit](
     hits: Iterable[Hit],
     k: int | None = None,
     *,

@@ -3,9 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
-T = TypeVar("T")
 STAGES = ("read", "fingerprint", "search", "verify", "write", "commit")
 
 
@@ -23,7 +21,7 @@ class Stopwatch:
         finally:
             self.seconds[stage] += time.perf_counter() - began
 
-    def each(self, stage: str, items: Iterable[T]) -> Iterator[T]:
+    def each[T](self, stage: str, items: Iterable[T]) -> Iterator[T]:
         """The same items, timing how long each takes to come."""
         source = iter(items)
         while True:

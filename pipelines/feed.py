@@ -45,7 +45,7 @@ class Feed(dg.ConfigurableResource):
         return KeptFolder(Path(self.kept).expanduser())
 
     @contextmanager
-    def opened(self, create: bool = True) -> Iterator["dedup.Store"]:
+    def opened(self, create: bool = True) -> Iterator[dedup.Store]:
         """Bad input fails the step with its message, and is not retried."""
         try:
             with dedup.Store(self.store, create=create) as store:
@@ -53,7 +53,7 @@ class Feed(dg.ConfigurableResource):
         except dedup.DedupError as error:
             raise dg.Failure(str(error), allow_retries=False) from None
 
-    def ingest(self, store: "dedup.Store", day: date, run_id: str) -> Ingested | None:
+    def ingest(self, store: dedup.Store, day: date, run_id: str) -> Ingested | None:
         """Commit the day's new and changed files, if it has any files."""
         if not inbox.files(self.inbox_folder, day):
             return None

@@ -1,6 +1,7 @@
 """The manual: its examples run, its links resolve, and its reference leaves nothing out."""
 
 import dataclasses
+import inspect
 import itertools
 import json
 import os
@@ -182,6 +183,11 @@ def test_the_reference_has_every_member_of_store_and_every_field_of_its_results(
         listed = row_of(page, f"`{name}`") + row_of(page, "`Verdict`") * (name == "Explanation")
         assert [f.name for f in dataclasses.fields(getattr(results, name)) if f"`{f.name}`" not in listed] == []
     assert [key for key in store.stats() if f"`{key}`" not in read("docs/cli.md").partition("### JSON")[2]] == []
+
+
+def test_every_public_signature_can_be_inspected_though_some_types_load_late():
+    methods = [member for name, member in vars(dedup.Store).items() if name[0] != "_" and callable(member)]
+    assert all(inspect.signature(function).parameters for function in [dedup.run, dedup.unique, *methods])
 
 
 def test_the_reference_has_every_table_and_the_columns_of_those_for_users(tmp_path):

@@ -1,7 +1,6 @@
 """What the monitor noticed, how the configuration got here, and the way back."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import streamlit as st
 
@@ -12,7 +11,6 @@ from dedup.review.alerts import SPIKE, Alert
 from dedup.review.reports import Revision
 from dedup.store.versions import Version
 
-T = TypeVar("T")
 _PAGE = 4
 
 
@@ -99,7 +97,7 @@ def history_row(revision: Revision) -> None:
     st.caption(f"{version.created:%Y-%m-%d %H:%M} UTC · {literal(version.author)} · {judged}")
 
 
-def paged(items: Sequence[T], row: Callable[[T], None], key: str) -> None:
+def paged[T](items: Sequence[T], row: Callable[[T], None], key: str) -> None:
     with frame.pages(len(items), _PAGE, key) as shown:
         for item in items[shown]:
             with st.container(border=True, gap="xsmall"):

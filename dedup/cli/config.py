@@ -159,7 +159,7 @@ def change(
     _report(done, as_json)
 
 
-def _report(done: "Effect | Reconfigured", as_json: bool) -> None:
+def _report(done: Effect | Reconfigured, as_json: bool) -> None:
     from dedup.results import Effect
 
     if as_json:

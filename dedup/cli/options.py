@@ -53,7 +53,7 @@ def parsed(settings: list[str] | None) -> dict[str, str]:
     return {key.strip(): value.strip() for key, _, value in (setting.partition("=") for setting in settings or [])}
 
 
-def existing(path: Path | None) -> "Store":
+def existing(path: Path | None) -> Store:
     from dedup.api import Store
 
     return Store(path, create=False)

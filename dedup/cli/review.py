@@ -160,7 +160,7 @@ def acknowledge(ids: Annotated[list[int], Argument(metavar="ID...")], store: Sto
         say(f"Acknowledged alert {id}.")
 
 
-def _chosen(found: "Tuning", wanted: str) -> dict[str, Any]:
+def _chosen(found: Tuning, wanted: str) -> dict[str, Any]:
     name, _, point = wanted.replace("-", "_").partition(":")
     if name not in found.signals or (point or "best") not in _POINTS:
         raise DedupError(
@@ -174,7 +174,7 @@ def _chosen(found: "Tuning", wanted: str) -> dict[str, Any]:
     return {signal.setting: threshold}
 
 
-def _plain(found: "Tuning") -> dict[str, Any]:
+def _plain(found: Tuning) -> dict[str, Any]:
     """With `vars`, since `asdict` takes a second over tens of thousands of points."""
     signals = {
         name: vars(signal)
@@ -185,8 +185,8 @@ def _plain(found: "Tuning") -> dict[str, Any]:
     return {"pairs": len(found.pairs), "current": found.current, "signals": signals}
 
 
-def _show(found: "Tuning") -> None:
-    def figures(point: "Point") -> list[str]:
+def _show(found: Tuning) -> None:
+    def figures(point: Point) -> list[str]:
         shares = point.precision, point.recall, point.f1
         intervals = point.precision_interval, point.recall_interval, point.f1_interval
         return [f"{share:.2f} ({low:.2f}-{high:.2f})" for share, (low, high) in zip(shares, intervals, strict=True)]

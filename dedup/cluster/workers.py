@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import distributed
 
@@ -26,13 +26,11 @@ from dedup.parallel import WORKERS, Progress
 from dedup.sources import Batch, Reading
 from dedup.sources.paths import format_of
 
-T = TypeVar("T")
-
 _CONNECT_SECONDS = 10
 
 
 @contextmanager
-def connected(scheduler: str, folder: Path) -> Iterator["Cluster"]:
+def connected(scheduler: str, folder: Path) -> Iterator[Cluster]:
     try:
         client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -129,7 +127,7 @@ def _ready(folder: str, release: str) -> bool:
     return Path(folder).is_dir() and release == _release()
 
 
-def _early(items: Iterator[T], count: int) -> Iterator[T]:
+def _early[T](items: Iterator[T], count: int) -> Iterator[T]:
     """The same items, each drawn that many turns before it is given."""
     coming = deque(islice(items, count))
     while coming:

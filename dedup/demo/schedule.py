@@ -28,7 +28,7 @@ class Arrival(NamedTuple):
     day: int
     number: int
     kind: str
-    source: "Arrival | None" = None
+    source: Arrival | None = None
 
 
 class _Order(NamedTuple):

@@ -6,8 +6,6 @@ one keeper marks words that only that keeper has. A new document is looked up wi
 could be a key, so it need not be cut into chunks at the same places.
 """
 
-from typing import TypeVar
-
 import numpy as np
 
 from dedup.compiled import Array, inline, kernel, rotate, step, u64
@@ -16,8 +14,6 @@ from dedup.index.table import Shape, pack
 from dedup.layers.layer import Documents, Keys
 from dedup.text.normaliser import KIND, NUMBER, UNSPACED
 from dedup.text.shingles import seeded, shingle
-
-Size = TypeVar("Size", int, Array)
 
 # The tokens in an n-gram, and how many more it takes in a script without spaces.
 _WORDS, _MORE_CHARACTERS = 4, 2
@@ -50,7 +46,7 @@ class Chunks:
         return Keys(postings[:posted].copy(), probes[:probed].copy())
 
 
-def votes_needed(sizes: Size) -> Size:
+def votes_needed[Size: (int, Array)](sizes: Size) -> Size:
     """How many keys a text of each size must share with a keeper before the two are compared.
 
     One shared key is usually a stock phrase, but it may be all that a short excerpt has.

@@ -59,7 +59,7 @@ class Alert:
 
 
 class Alerts:
-    def __init__(self, storage: "Storage | Folder") -> None:
+    def __init__(self, storage: Storage | Folder) -> None:
         self._catalog = storage.catalog
 
     def all(self) -> list[Alert]:

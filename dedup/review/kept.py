@@ -30,14 +30,14 @@ class KeptFolder:
         """The days whose file is missing, out of date or no longer wanted."""
         return self._stale(partitions.kept_digests(catalog)[1])
 
-    def refresh(self, store: "Store") -> dict[str, int]:
+    def refresh(self, store: Store) -> dict[str, int]:
         """Rewrite the stale days, and return how many rows each has now. A day without any has no file."""
         with writing_to(self.root, "Name another folder."):
             self.root.mkdir(parents=True, exist_ok=True)
             with locked(self.root / ".lock"):
                 return self._refresh(store)
 
-    def _refresh(self, store: "Store") -> dict[str, int]:
+    def _refresh(self, store: Store) -> dict[str, int]:
         # What a killed run left half-written may hold a text that has since been deleted.
         for leftover in self.root.glob(".????-??-??.parquet.*.tmp"):
             leftover.unlink()

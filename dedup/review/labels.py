@@ -75,7 +75,7 @@ class Labels:
         evidence = verify.compare(b, a, state.engine.config)
         scores, reasons = rounded(evidence["coverage"]).tolist(), verify.reasons(b, a, evidence).strings()
         columns = _spelled(state, waiting).select("id_a", "id_b", "text_a", "text_b")
-        return list(map(Pair, *columns, scores, reasons))
+        return list(map(Pair, *columns, scores, reasons, strict=True))
 
     def progress(self) -> tuple[int, int]:
         """How many pairs of the sample have a label, and how many it has."""

@@ -48,7 +48,7 @@ class Space:
             self._count = min(whole, self._keys.stat().st_size // _KEY.itemsize)
 
     @classmethod
-    def of(cls, storage: Storage, settings: Semantic) -> "Space":
+    def of(cls, storage: Storage, settings: Semantic) -> Space:
         source = f"column {settings.column}" if settings.column else f"model {settings.model}"
         readable = re.sub(r"[^A-Za-z0-9]+", "-", source)[-60:].strip("-")
         return cls(storage, f"{readable}-{mmh3.hash_bytes(source)[:6].hex()}")
@@ -80,7 +80,7 @@ class Space:
         """What `save` kept. All of it can be made again, so a damaged file counts as none."""
         try:
             return arrays.decode(arrays.mapped(self._path(name)))
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return {}
 
     def save(self, name: str, contents: Arrays) -> None:

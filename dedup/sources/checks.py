@@ -46,7 +46,7 @@ def _is_valid(column: pa.ChunkedArray) -> bool:
             pl.Series(column.cast(pa.large_binary())).cast(pl.String)
         else:
             column.validate(full=True)
-    except (pa.ArrowInvalid, pl.exceptions.PolarsError):
+    except pa.ArrowInvalid, pl.exceptions.PolarsError:
         return False
     return True
 

@@ -129,7 +129,7 @@ def _by_arrow(data: bytes, line_ends: int, schema: pa.Schema) -> pa.Table | None
             arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
         )
         table.validate()
-    except (pa.ArrowException, UnicodeDecodeError):
+    except pa.ArrowException, UnicodeDecodeError:
         return None
     flat = (leaf for column in table.columns for chunk in column.chunks for leaf in leaves(chunk))
     rounded = any((pc.max(pc.abs(leaf)).as_py() or 0) >= EXACT_IN_FLOAT for leaf in flat if leaf.type == pa.float64())

@@ -19,13 +19,13 @@ class Rows(NamedTuple):
     """The share of the input that these rows complete."""
     source: str = ""
 
-    def take(self, positions: Sequence[int]) -> "Rows":
+    def take(self, positions: Sequence[int]) -> Rows:
         if len(positions) == self.table.num_rows:
             return self
         table = self.table.take(array_of(list(positions)).cast(pa.int64()))
         return self._replace(table=table, place=lambda row: self.place(positions[row]))
 
-    def slice(self, start: int, stop: int) -> "Rows":
+    def slice(self, start: int, stop: int) -> Rows:
         return self._replace(table=self.table.slice(start, stop - start), place=lambda row: self.place(start + row))
 
 

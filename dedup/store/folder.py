@@ -22,12 +22,12 @@ class Folder:
         """The thread that holds the turn through this object."""
 
     @classmethod
-    def at(cls, path: str | Path | None) -> "Folder":
+    def at(cls, path: str | Path | None) -> Folder:
         # Unlike Path.expanduser, this takes a name such as ~backup, which is no user's, as it stands.
         name = os.path.expanduser(path or os.environ.get("DEDUP_STORE") or "dedup-store")  # noqa: PTH111
         return cls(Path(name).absolute())
 
-    def existing(self) -> "Folder":
+    def existing(self) -> Folder:
         if not self.exists():
             raise DedupError(
                 f"There is no store at {self.root}. Name one with --store, or make it with `dedup ingest`."

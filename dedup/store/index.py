@@ -59,13 +59,13 @@ class Index:
         parts = self._shapes.items()
         return [partial(_write, self.engine, first, records, fingerprints, files, *part) for part in parts]
 
-    def with_segment(self, written: Iterable[Mapped], files: NewFiles) -> "Index":
+    def with_segment(self, written: Iterable[Mapped], files: NewFiles) -> Index:
         """Add the newest segment, and merge what is due."""
         index = Index(self.engine, [*self.files, *written])
         count = segment.due(index._sizes(), lambda n: index._fits(slice(-n, None)))
         return index._merged(len(index.segments) - count, len(index.segments), files) if count else index
 
-    def compacted(self, files: NewFiles) -> "Index":
+    def compacted(self, files: NewFiles) -> Index:
         """With as few segments as their limits allow."""
         index, start = self, 0
         while start < len(index.segments):
@@ -75,7 +75,7 @@ class Index:
             index, start = index._merged(start, stop, files) if stop > start + 1 else index, start + 1
         return index
 
-    def resharded(self, engine: Engine, files: NewFiles) -> "Index":
+    def resharded(self, engine: Engine, files: NewFiles) -> Index:
         """For more shards. Only the new ones are written: the keys they take are never asked of the old again."""
         added, index = [], Index(engine)
         for old in self.segments:
@@ -103,7 +103,7 @@ class Index:
     def _fits(self, which: slice) -> bool:
         return sum(self._sizes()[which]) <= _MOST_BYTES and sum(s.count for s in self.segments[which]) <= PLACE
 
-    def _merged(self, start: int, stop: int, files: NewFiles) -> "Index":
+    def _merged(self, start: int, stop: int, files: NewFiles) -> Index:
         old = Index(self.engine, chain(*self._groups[start:stop]))
         worthwhile = sum(s.count for s in old.segments) > WORTH_THREADS
         new = each(partial(old._written_as_one, files), list(self._shapes), worthwhile)

@@ -64,7 +64,7 @@ class Log:
             each, which = self.blocks[owners[order[start]]], order[start:stop]
             yield each, which, numbers[which].astype(np.int64) - each.first
 
-    def with_block(self, new: Block, files: NewFiles) -> "Log":
+    def with_block(self, new: Block, files: NewFiles) -> Log:
         """Small blocks are joined as they pile up, since a process can map only so many files."""
         blocks = [*self.blocks, new]
 

@@ -36,7 +36,7 @@ def now() -> datetime:
 def this_user() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # a container may run under a number that has no name
+    except KeyError, OSError:  # a container may run under a number that has no name
         return str(os.getuid())
 
 

@@ -22,7 +22,7 @@ class Texts:
     """Whatever keeps the bytes alive."""
 
     @classmethod
-    def of(cls, strings: pa.LargeStringArray) -> "Texts":
+    def of(cls, strings: pa.LargeStringArray) -> Texts:
         """Without copying. A null is an empty text."""
         _, offsets, data = strings.buffers()
         if not len(strings) or data is None:
@@ -35,24 +35,24 @@ class Texts:
         return cls(bounds[:-1] + data.address, sizes, strings)
 
     @classmethod
-    def from_strings(cls, strings: Sequence[str]) -> "Texts":
+    def from_strings(cls, strings: Sequence[str]) -> Texts:
         encoded = [string.encode(errors="surrogatepass") for string in strings]
         sizes, data = list(map(len, encoded)), pa.py_buffer(b"".join(encoded))
         addresses = list(accumulate(sizes, initial=data.address))[:-1]
         return cls(np.array(addresses, np.int64), np.array(sizes, np.int64), data)
 
     @classmethod
-    def empty(cls, count: int) -> "Texts":
+    def empty(cls, count: int) -> Texts:
         return cls(np.zeros(count, np.int64), np.zeros(count, np.int64), None)
 
     @classmethod
-    def join(cls, parts: Sequence["Texts"]) -> "Texts":
+    def join(cls, parts: Sequence[Texts]) -> Texts:
         return cls(np.concatenate([p.addresses for p in parts]), np.concatenate([p.sizes for p in parts]), parts)
 
     def __len__(self) -> int:
         return len(self.sizes)
 
-    def __getitem__(self, which: slice | Array) -> "Texts":
+    def __getitem__(self, which: slice | Array) -> Texts:
         return Texts(self.addresses[which], self.sizes[which], self.owner)
 
     def string(self, n: int) -> str:

@@ -7,7 +7,7 @@ waits for.
 from collections.abc import Callable
 from datetime import date
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -20,7 +20,6 @@ from dedup.review.reports.overview import Overview
 from dedup.review.tuning import Tuning
 from dedup.store.storage import Storage
 
-T = TypeVar("T")
 # Most labels change no verdict, and so no generation.
 _LABELS = "SELECT count(*), max(created), (SELECT sum(hash(samples)) FROM samples) FROM labels"
 
@@ -66,7 +65,7 @@ class Reports:
         """`Labels.tune`, worked out again only once the labels have changed."""
         return self._cached(_tuned, semantic, str(self._storage.catalog.query(_LABELS)))
 
-    def _cached(self, report: Callable[..., T], *arguments: Any) -> T:
+    def _cached[T](self, report: Callable[..., T], *arguments: Any) -> T:
         result: T = self._results(self._storage.catalog.generation(), report, *arguments)
         return result
 
