@@ -17,6 +17,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from dedup.disk import is_folder
 from dedup.errors import DedupError
 from dedup.sources.paths import is_among
 from dedup.sources.values import array_of, is_string, jsonable, leaves, text_of
@@ -71,7 +72,7 @@ def check_target(path: str | Path, inputs: Sequence[Path] = ()) -> None:
     if path.suffix.lower() not in WRITERS:
         raise DedupError(f"{path}: unknown output format. End the name in one of {', '.join(WRITERS)}.")
     folder = path.resolve().parent
-    if not folder.is_dir():
+    if not is_folder(folder):
         raise DedupError(f"{path}: the folder {path.parent} does not exist. Create it first.")
     if not os.access(folder, os.W_OK):
         raise DedupError(f"{path}: the folder {path.parent} is not writable. Write elsewhere.")

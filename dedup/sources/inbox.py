@@ -5,6 +5,7 @@ import re
 from datetime import date
 from pathlib import Path
 
+from dedup.disk import is_folder
 from dedup.sources import paths
 
 
@@ -25,4 +26,4 @@ def folder_of(inbox: Path, day: date) -> Path:
 def files(inbox: Path, day: date) -> list[Path]:
     """The day's files. A day may have none, or none yet: an upload's `.part` file does not count."""
     folder = folder_of(inbox, day)
-    return paths.files(folder) if folder.is_dir() and any(paths.walk(folder)) else []
+    return paths.files(folder) if is_folder(folder) and any(paths.walk(folder)) else []

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from dedup.disk import is_file, is_folder
 from dedup.errors import DedupError
 
 FORMATS = {
@@ -87,14 +88,13 @@ def is_among(path: Path, others: Sequence[Path]) -> bool:
 
 
 def _names_a_file(item: object) -> bool:
-    # Unlike Path.is_file, os.path.isfile takes any text, however long, without raising.
-    return isinstance(item, str) and os.path.isfile(item) and bool(format_of(Path(item)))  # noqa: PTH113
+    return isinstance(item, str) and Path(item).is_file() and bool(format_of(Path(item)))
 
 
 def _expand(path: Path, unknown: list[Path]) -> list[tuple[Path, str]]:
-    if os.path.isdir(path):  # noqa: PTH112
+    if path.is_dir():
         root, matches = path, list(walk(path))
-    elif os.path.exists(path):  # noqa: PTH110
+    elif path.exists():
         if not format_of(path):
             raise DedupError(f"{path}: unknown format. {_name_formats()}")
         if not path.is_file():
@@ -123,7 +123,7 @@ def _match(pattern: Path) -> tuple[Path, list[Path]]:
     matches: list[Path] = []
     for match in map(Path, glob.glob(str(pattern), recursive=True)):  # noqa: PTH207 (Path.glob takes no absolute pattern)
         if not any(map(LITTER.search, match.relative_to(root).parts)):
-            matches.extend(walk(match) if match.is_dir() else [match])
+            matches.extend(walk(match) if is_folder(match) else [match])
     if not matches:
         _refuse_missing(str(pattern))
     return root, list(dict.fromkeys(matches))
@@ -137,9 +137,9 @@ def walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     except OSError as error:
         raise DedupError(f"{folder}: {error.strerror}. Check the folder's permissions.") from error
     for entry in entries:
-        if entry.is_dir():
+        if is_folder(entry):
             yield from walk(entry, above | {folder.resolve()})
-        elif entry.is_file():
+        elif is_file(entry):
             yield entry
         elif format_of(entry):
             raise DedupError(f"{entry} is a broken link, a pipe or a device. Mend or remove it.")

@@ -1,13 +1,14 @@
 """Rows that arrive as Python objects, from JSON or from the caller."""
 
 import json
+import reprlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from dedup.sources.bad_rows import BadRows
 from dedup.sources.batch import BATCH_BYTES, BATCH_ROWS
 from dedup.sources.rows import Rows, numbered
-from dedup.sources.values import jsonable, table_of, text_of
+from dedup.sources.values import MAX_NESTING, TooDeep, jsonable, table_of, text_of
 
 
 def from_records(origin: str, unit: str, items: Iterable[tuple[int, Any]], bad: BadRows) -> Iterator[Rows]:
@@ -36,17 +37,21 @@ def from_records(origin: str, unit: str, items: Iterable[tuple[int, Any]], bad: 
 def _rows(origin: str, unit: str, held: list[tuple[int, Mapping[Any, Any]]], bad: BadRows) -> Rows:
     try:
         table = table_of([record for _, record in held])
-    except UnicodeEncodeError:
-        held = [(number, record) for number, record in held if _is_unicode(origin, f"{unit} {number}", record, bad)]
+    except UnicodeEncodeError, TooDeep:
+        held = [(number, record) for number, record in held if _can_store(origin, f"{unit} {number}", record, bad)]
         table = table_of([record for _, record in held])
     if held and not table.num_columns:
         table = table_of([{"text": None}] * len(held))
     return Rows(origin, table, numbered(unit, [number for number, _ in held]))
 
 
-def _is_unicode(origin: str, place: str, record: Mapping[Any, Any], bad: BadRows) -> bool:
+def _can_store(origin: str, place: str, record: Mapping[Any, Any], bad: BadRows) -> bool:
     try:
-        json.dumps(jsonable(record), ensure_ascii=False).encode()
+        json.dumps(jsonable(record, depth=-1), ensure_ascii=False).encode()  # the row itself is no level
+    except TooDeep:
+        cause = f"a value is nested too deeply (over {MAX_NESTING} levels)"
+        bad.reject(origin, place, cause, "Give it as text", reprlib.repr(record))
+        return False
     except UnicodeEncodeError as error:
         cause = f"half a character (the lone surrogate {error.object[error.start]!a})"
         bad.reject(origin, place, cause, "Remove it; it is usually an emoji that was cut in two", record)

@@ -17,10 +17,18 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dedup.errors import DedupError
+
 EXACT_IN_FLOAT = 2**53
 # An object with more keys than this is a dictionary of data, and a column for each key would be mostly null.
 MAX_STRUCT_FIELDS = 256
+# Below this depth a value is kept as JSON text, and below the next it is refused, ahead of Python's own limit.
 MAX_DEPTH = 16
+MAX_NESTING = 500
+
+
+class TooDeep(DedupError):
+    """Readers catch it, to name the row."""
 
 
 def table_of(records: Sequence[Mapping[Any, Any]]) -> pa.Table:
@@ -54,7 +62,7 @@ def array_of(values: list[Any], depth: int = 0) -> pa.Array:
         if 0 < len(names) <= MAX_STRUCT_FIELDS:
             fields = [array_of([value.get(name) if value else None for value in values], depth + 1) for name in names]
             return pa.StructArray.from_arrays(fields, names=[str(name) for name in names], mask=_nulls(values))
-    return pl.Series([text_of(value) for value in values], dtype=pl.String).to_arrow()
+    return pl.Series([text_of(value, depth) for value in values], dtype=pl.String).to_arrow()
 
 
 def as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -65,20 +73,22 @@ def as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     return column.cast(pa.large_string())
 
 
-def text_of(value: object) -> str | None:
+def text_of(value: object, depth: int = 0) -> str | None:
     if isinstance(value, float) and value.is_integer() and abs(value) < EXACT_IN_FLOAT:
         return str(int(value))
-    plain = jsonable(value)
+    plain = jsonable(value, depth)
     return plain if plain is None or isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
 
 
-def jsonable(value: Any) -> Any:
+def jsonable(value: Any, depth: int = 0) -> Any:
+    if depth > MAX_NESTING:
+        raise TooDeep(f"A value is nested too deeply (over {MAX_NESTING} levels). Give it as text.")
     if isinstance(value, str | int):
         return value
     if isinstance(value, Mapping):
-        return {str(key): jsonable(item) for key, item in value.items()}
+        return {str(key): jsonable(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [jsonable(item) for item in value]
+        return [jsonable(item, depth + 1) for item in value]
     if _is_missing(value):
         return None
     if isinstance(value, float):

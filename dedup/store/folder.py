@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from dedup.config import Config
+from dedup.disk import is_file
 from dedup.errors import DedupError
 from dedup.store import versions
 from dedup.store.catalog import NAME, Catalog
@@ -35,7 +36,7 @@ class Folder:
         return self
 
     def exists(self) -> bool:
-        return self.catalog.path.is_file()
+        return is_file(self.catalog.path)
 
     def create(self, config: Config) -> None:
         """Make an empty store, unless another process just has."""

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from dedup.arrays import from_arrow, to_arrow
 from dedup.compiled import Array
+from dedup.disk import is_file
 from dedup.errors import DedupError
 from dedup.parallel import Progress
 from dedup.results import Health, Vacuumed
@@ -50,7 +51,7 @@ def verify(storage: Storage, progress: Progress) -> Health:
         files = [File(**row) for row in storage.catalog.query("FROM files")]
         damaged = []
         for n, file in enumerate(files):
-            if not (storage.root / file.name).is_file() or checksum(storage.root / file.name) != file.checksum:
+            if not is_file(storage.root / file.name) or checksum(storage.root / file.name) != file.checksum:
                 damaged.append(file)
             progress((n + 1) / len(files))
         if lost := [f"{file.name} is missing or damaged" for file in damaged if file.part == LOG]:
@@ -185,7 +186,7 @@ def backup(storage: Storage, target: Path) -> None:
             for folder in FOLDERS:
                 (draft / folder).mkdir(parents=True)
             extras = [
-                str(path.relative_to(storage.root)) for path in storage.root.glob("semantic/**/*") if path.is_file()
+                str(path.relative_to(storage.root)) for path in storage.root.glob("semantic/**/*") if is_file(path)
             ]
             for name in [*(file.name for file in storage.snapshot().files), *extras]:
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)

@@ -64,13 +64,20 @@ def test_a_late_key_or_type_loses_nothing(saved, values, extra, expected):
         (b"null", "no id"),
         (b"[1]", "a value of type list"),
         (b"[" * 100_000, "not valid JSON"),
+        (b'{"id": 1, "text": "a", "deep": %b1%b}' % (b"[" * 3000, b"]" * 3000), "a value is nested too deeply"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 @pytest.mark.parametrize("before", [1, 500])
 def test_a_broken_line_is_named(saved, refusal, before, line, cause):
     path = saved("a.jsonl", lines(MANY[:before]).encode() + line + b"\n" + lines(MANY[:1]).encode())
     assert f"a.jsonl, line {before + 1}: {cause}" in refusal(path)
+
+
+def test_nesting_is_read_up_to_its_limit_and_set_aside_past_it(saved, values, tmp_path):
+    rows = "".join(f'{{"text": "{depth}", "deep": {"[" * depth}1{"]" * depth}}}\n' for depth in (500, 501))
+    assert values(saved("a.jsonl", rows), skip_bad=tmp_path / "bad.jsonl") == ["500"]
+    assert json.loads((tmp_path / "bad.jsonl").read_text())["place"] == "line 2"
 
 
 def test_a_truncated_array_is_refused(saved, refusal):

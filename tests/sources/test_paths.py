@@ -1,7 +1,10 @@
+from datetime import date
+
 import polars as pl
 import pytest
 
-from dedup.sources import files, read
+from dedup.errors import DedupError
+from dedup.sources import files, inbox, read
 
 
 def test_a_folder_is_read_in_natural_order_without_its_litter(saved, tmp_path, values):
@@ -44,3 +47,17 @@ def test_progress_rises_to_one(saved, tmp_path):
     seen = []
     list(read(tmp_path, progress=seen.append))
     assert seen == [0.5, 1.0, 1.0]
+
+
+@pytest.mark.parametrize("pattern", ["", "/*"])
+def test_an_entry_that_cannot_be_examined_is_not_passed_over(saved, tmp_path, refusal, pattern):
+    saved("a.csv", "text\na\n")
+    # Permissions would not stop root, but a name over the limit does.
+    (tmp_path / "more").symlink_to("n" * 300)
+    assert "more: File name too long" in refusal(f"{tmp_path}{pattern}")
+
+
+def test_a_day_that_cannot_be_examined_is_not_taken_for_an_empty_one(tmp_path):
+    (tmp_path / "2027-01-05").symlink_to("n" * 300)
+    with pytest.raises(DedupError, match="too long"):
+        inbox.files(tmp_path, date(2027, 1, 5))
