@@ -2,7 +2,7 @@
 
     python benchmarks/with_datatrove.py FOLDER
 
-It needs an environment of its own: pip install "datatrove[processing,io]" spacy
+It needs an environment of its own: pip install "datatrove[processing,io]" spacy psutil
 """
 
 import os
