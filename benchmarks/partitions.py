@@ -20,13 +20,16 @@ def main(corpus: str) -> None:
     stored = frame["text"].sample(3000, seed=1, with_replacement=True).to_list()
     kinds = {"new": swapped(stored, 1), "near copy": [f"{text} 1" for text in stored]}
     with tempfile.TemporaryDirectory() as folder:
+        stores = {name: dedup.Store(Path(folder, name)) for name in ("whole", "daily")}
         for name, parts in {"whole": [frame], "daily": frame.partition_by("date", maintain_order=True)}.items():
-            store, began = dedup.Store(Path(folder, name)), time.perf_counter()
+            began = time.perf_counter()
             for part in parts:
-                store.ingest(part)
-            print(f"{len(parts):,} commits in {time.perf_counter() - began:.1f} s")
-            for kind, texts in kinds.items():
-                print(f"  check, {kind}: {microseconds(store.check, texts)}")
+                stores[name].ingest(part)
+            print(f"{name}: {len(parts):,} commits in {time.perf_counter() - began:.1f} s")
+        # In turns, so that a machine whose speed drifts treats both alike.
+        for kind, texts in [*kinds.items()] * 3:
+            for name, store in stores.items():
+                print(f"  check, {kind}, {name}: {microseconds(store.check, texts)}")
 
 
 if __name__ == "__main__":
