@@ -10,10 +10,10 @@ unexport PYTHONDONTWRITEBYTECODE
 
 # Through the environment, DATA reaches the command whole, with any spaces or quotes in it.
 export DATA
-demo: .venv/plain.installed
+demo: .venv/plain-$(VERSION).installed
 	$(BIN)/dedup demo $(if $(DATA),--data "$$DATA")
 
-test: .venv/all.installed browser
+test: .venv/all-$(VERSION).installed browser
 	$(MAKE) --no-print-directory --jobs 2 lint kernels
 	$(BIN)/pytest -n 2 --dist worksteal
 
@@ -31,16 +31,16 @@ $(BIN)/python$(VERSION):
 		{ echo "Python $(VERSION) is needed. Install it, or name it: make demo PYTHON=/path/to/python" >&2; exit 1; }
 	$(PYTHON) -m venv --clear .venv
 
-.venv/plain.installed: pyproject.toml constraints.txt | $(BIN)/python$(VERSION)
+.venv/plain-$(VERSION).installed: pyproject.toml constraints.txt | $(BIN)/python$(VERSION)
 	@echo "Installing into .venv, which takes a few minutes."
 	$(PIP) --editable .
 	@touch $@
 
 # PyTorch takes gigabytes, which uv installs much sooner than pip.
-.venv/all.installed: pyproject.toml constraints.txt | $(BIN)/python$(VERSION)
+.venv/all-$(VERSION).installed: pyproject.toml constraints.txt | $(BIN)/python$(VERSION)
 	$(PIP) uv
 	$(UV) --editable '.[dev,semantic,dask]'
-	@touch $@ .venv/plain.installed
+	@touch $@ .venv/plain-$(VERSION).installed
 
 browser:
 	@if command -v chromium >/dev/null; then :; \
